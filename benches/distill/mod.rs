@@ -1,0 +1,1 @@
+pub fn benches(_: &mut criterion::Criterion) {}

@@ -1,0 +1,52 @@
+//! `cargo bench -- <area>` measures; `cargo bench -- guard` fails when a ratio passes its budget.
+#![allow(dead_code)]
+
+#[path = "../tests/cli/world.rs"]
+mod world;
+
+mod commit;
+mod connect;
+mod distill;
+mod guard;
+mod handoff;
+mod knowledge;
+mod mask;
+mod mcp;
+mod recall;
+mod threads;
+mod transcript;
+
+use std::process::ExitCode;
+
+use criterion::Criterion;
+
+type Area = (&'static str, fn(&mut Criterion));
+
+const AREAS: &[Area] = &[
+    ("mask", mask::benches),
+    ("transcript", transcript::benches),
+    ("distill", distill::benches),
+    ("threads", threads::benches),
+    ("knowledge", knowledge::benches),
+    ("commit", commit::benches),
+    ("recall", recall::benches),
+    ("handoff", handoff::benches),
+    ("mcp", mcp::benches),
+    ("connect", connect::benches),
+];
+
+fn main() -> ExitCode {
+    let args: Vec<String> = std::env::args().skip(1).collect();
+    if args.iter().any(|arg| arg == "guard") {
+        return guard::run();
+    }
+    // Setting an area up can take longer than measuring it, so only the named ones are.
+    let is_named = |area: &str| args.iter().any(|arg| arg.split('/').next() == Some(area));
+    let everything = !AREAS.iter().any(|(area, _)| is_named(area));
+    let mut criterion = Criterion::default().configure_from_args();
+    for (_, benches) in AREAS.iter().filter(|(area, _)| everything || is_named(area)) {
+        benches(&mut criterion);
+    }
+    criterion.final_summary();
+    ExitCode::SUCCESS
+}

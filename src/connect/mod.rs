@@ -1,0 +1,1 @@
+//! Wires agent clients to kontext.

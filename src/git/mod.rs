@@ -1,0 +1,166 @@
+//! A repository, asked through the `git` program so that it behaves as it does for the user.
+
+mod remote;
+
+use std::ffi::OsStr;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+use std::sync::OnceLock;
+
+use anyhow::{Context, Result, bail};
+
+pub use remote::Remote;
+
+const NO_GIT: &str = "cannot run git\nhint: install git and put it on PATH";
+
+#[derive(Clone, Debug)]
+pub struct Repo {
+    /// The top of this worktree, with symlinks resolved.
+    pub root: PathBuf,
+    /// This worktree's own git folder.
+    pub git_dir: PathBuf,
+    /// The git folder that all worktrees share. It identifies the clone.
+    pub common_dir: PathBuf,
+    settings: OnceLock<String>,
+    worktrees: OnceLock<Vec<PathBuf>>,
+}
+
+impl Repo {
+    /// The repository that holds `dir`, which is absolute.
+    ///
+    /// One that git refuses to open is an error and not `None`: its masking rules would be missed.
+    pub fn discover(dir: &Path) -> Result<Option<Self>> {
+        if !dir.is_dir() || !dir.ancestors().any(|dir| dir.join(".git").exists()) {
+            return Ok(None);
+        }
+        let paths = ["--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir"];
+        let output =
+            git_in(dir).env("LC_ALL", "C").arg("rev-parse").args(paths).output().context(NO_GIT)?;
+        if output.stderr.starts_with(b"fatal: not a git repository") {
+            return Ok(None);
+        }
+        let printed = text(succeeded(output)?);
+        let [root, git_dir, common_dir] = printed.lines().collect::<Vec<_>>()[..] else {
+            bail!("cannot tell where the repository is\nhint: kontext needs git 2.36 or later");
+        };
+        Ok(Some(Self {
+            root: root.into(),
+            git_dir: git_dir.into(),
+            common_dir: common_dir.into(),
+            settings: OnceLock::new(),
+            worktrees: OnceLock::new(),
+        }))
+    }
+
+    /// `git`, to be run at the top of this worktree. Paths given to it are never patterns.
+    pub fn command(&self) -> Command {
+        let mut git = git_in(&self.root);
+        git.arg("--literal-pathspecs");
+        git
+    }
+
+    /// What git prints, without the final newline.
+    pub fn run(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<String> {
+        succeeded(self.command().args(args).output().context(NO_GIT)?).map(text)
+    }
+
+    /// What git prints when given `input`, byte for byte.
+    pub fn feed(
+        &self,
+        args: impl IntoIterator<Item = impl AsRef<OsStr>>,
+        input: &[u8],
+    ) -> Result<Vec<u8>> {
+        let mut git = self.command();
+        git.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = git.spawn().context(NO_GIT)?;
+        let mut stdin = child.stdin.take().context(NO_GIT)?;
+        std::thread::scope(|scope| {
+            // Git answers while it reads, so writing first could fill both pipes.
+            scope.spawn(move || stdin.write_all(input));
+            succeeded(child.wait_with_output()?)
+        })
+    }
+
+    /// A git setting, named as `git config --list` prints it.
+    pub fn setting(&self, key: &str) -> Option<&str> {
+        self.settings().filter(|(name, _)| *name == key).last().map(|(_, value)| value)
+    }
+
+    fn settings(&self) -> impl Iterator<Item = (&str, &str)> {
+        let all =
+            self.settings.get_or_init(|| self.run(["config", "--list", "-z"]).unwrap_or_default());
+        all.split('\0').filter_map(|setting| setting.split_once('\n'))
+    }
+
+    pub fn origin(&self) -> Option<Remote> {
+        Remote::parse(self.setting("remote.origin.url")?)
+    }
+
+    pub fn remotes(&self) -> Vec<Remote> {
+        let is_url = |key: &str| {
+            key.starts_with("remote.") && (key.ends_with(".url") || key.ends_with(".pushurl"))
+        };
+        self.settings()
+            .filter(|(key, _)| is_url(key))
+            .filter_map(|(_, url)| Remote::parse(url))
+            .collect()
+    }
+
+    /// The repository's name: the end of the `origin` URL, else the main worktree's folder.
+    pub fn slug(&self) -> String {
+        self.origin().map(|origin| origin.name).unwrap_or_else(|| {
+            self.main_worktree().file_name().unwrap_or_default().to_string_lossy().into_owned()
+        })
+    }
+
+    pub fn main_worktree(&self) -> &Path {
+        if self.git_dir == self.common_dir {
+            &self.root
+        } else {
+            self.worktrees().first().unwrap_or(&self.root)
+        }
+    }
+
+    /// The top of every worktree, the main one first.
+    pub fn worktrees(&self) -> &[PathBuf] {
+        self.worktrees.get_or_init(|| {
+            if !self.common_dir.join("worktrees").exists() {
+                return vec![self.root.clone()];
+            }
+            let listed = self.run(["worktree", "list", "--porcelain", "-z"]).unwrap_or_default();
+            listed
+                .split('\0')
+                .filter_map(|line| line.strip_prefix("worktree "))
+                .map(PathBuf::from)
+                .collect()
+        })
+    }
+
+    /// `None` on a detached HEAD.
+    pub fn branch(&self) -> Option<String> {
+        self.run(["symbolic-ref", "--quiet", "--short", "HEAD"]).ok()
+    }
+}
+
+fn git_in(dir: &Path) -> Command {
+    let mut git = Command::new("git");
+    // Hooks inherit these, and they would override the directory. GIT_INDEX_FILE must stay: it is
+    // how a hook sees what `git commit -a` is about to commit.
+    git.current_dir(dir)
+        .env_remove("GIT_DIR")
+        .env_remove("GIT_WORK_TREE")
+        .env_remove("GIT_COMMON_DIR");
+    git
+}
+
+fn succeeded(output: Output) -> Result<Vec<u8>> {
+    if !output.status.success() {
+        bail!("git failed: {}", text(output.stderr));
+    }
+    Ok(output.stdout)
+}
+
+fn text(printed: Vec<u8>) -> String {
+    String::from_utf8_lossy(printed.strip_suffix(b"\n").unwrap_or(&printed)).into_owned()
+}

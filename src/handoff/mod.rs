@@ -1,0 +1,1 @@
+//! Hands one thread's context to the next.

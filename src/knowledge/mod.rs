@@ -1,0 +1,1 @@
+//! Entries, the store and the inbox.

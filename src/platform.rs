@@ -1,0 +1,72 @@
+//! Everything that is particular to Unix.
+
+use std::fs::{self, DirBuilder, File, OpenOptions, Permissions};
+use std::io;
+use std::os::fd::AsFd;
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use process_wrap::tokio::{CommandWrap, ProcessGroup};
+use tokio::signal::unix::{SignalKind, signal};
+
+/// Creates `dir` and its parents so that only the user can enter them.
+pub fn create_private_dir(dir: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(dir)
+}
+
+/// What an ordinary new file gets, before the umask.
+pub fn ordinary_permissions() -> Permissions {
+    Permissions::from_mode(0o666)
+}
+
+pub fn make_executable(file: &Path) -> io::Result<()> {
+    fs::set_permissions(file, Permissions::from_mode(0o755))
+}
+
+pub fn is_executable(file: &Path) -> bool {
+    fs::metadata(file).is_ok_and(|meta| meta.is_file() && meta.permissions().mode() & 0o111 != 0)
+}
+
+/// The user's terminal, also when the standard streams are pipes.
+pub fn terminal() -> Option<File> {
+    OpenOptions::new().read(true).write(true).open("/dev/tty").ok()
+}
+
+/// Standard input without the standard library's buffer and lock.
+pub fn raw_stdin() -> io::Result<File> {
+    let stdin = File::from(io::stdin().as_fd().try_clone_to_owned()?);
+    // A wider pipe means fewer wake-ups. It fails, harmlessly, on anything but a pipe.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::pipe::fcntl_setpipe_size(&stdin, 1 << 20);
+    Ok(stdin)
+}
+
+/// Starts `command` so that it outlives this process and holds none of its streams.
+pub fn spawn_detached(command: &mut Command) -> io::Result<()> {
+    let quiet = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    let mut child = quiet.process_group(0).spawn()?;
+    // A long-lived parent would otherwise collect zombies.
+    std::thread::spawn(move || child.wait());
+    Ok(())
+}
+
+/// Makes killing the child kill everything that it started.
+pub fn lead_process_group(command: &mut CommandWrap) {
+    command.wrap(ProcessGroup::leader());
+}
+
+/// Completes on Ctrl-C, a request to terminate, or a closed terminal.
+pub fn interruption() -> io::Result<impl Future<Output = ()>> {
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut hangup = signal(SignalKind::hangup())?;
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+            _ = hangup.recv() => {}
+        }
+    })
+}

@@ -1,0 +1,66 @@
+//! Opens `state.db` and brings it to this version's schema. One from a newer kontext is left alone.
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use rusqlite::{Connection, TransactionBehavior};
+
+use super::State;
+
+const FILE: &str = "state.db";
+
+/// Step `n` takes the schema from version `n` to `n + 1`. A released step never changes.
+const MIGRATIONS: &[&str] =
+    &[concat!(include_str!("schema/distill.sql"), include_str!("schema/handoff.sql"))];
+
+impl State {
+    pub fn database(&self) -> Result<Connection> {
+        let path = self.file(FILE)?;
+        open(&path).with_context(|| format!("cannot open {}", path.display()))
+    }
+
+    /// For readers, which should not create anything.
+    pub fn database_if_present(&self) -> Result<Option<Connection>> {
+        self.path(FILE).exists().then(|| self.database()).transpose()
+    }
+}
+
+fn open(path: &Path) -> Result<Connection> {
+    let mut database = Connection::open(path)?;
+    database.busy_timeout(Duration::from_secs(30))?;
+    if !pending(&database)?.is_empty() {
+        let upgrade = database.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        // Asked again under the lock, since another process may have just done it.
+        for step in pending(&upgrade)? {
+            upgrade.execute_batch(step)?;
+        }
+        upgrade.pragma_update(None, "user_version", MIGRATIONS.len() as u32)?;
+        upgrade.commit()?;
+    }
+    Ok(database)
+}
+
+fn pending(database: &Connection) -> Result<&'static [&'static str]> {
+    let version: u32 = database.pragma_query_value(None, "user_version", |row| row.get(0))?;
+    ensure!(
+        version as usize <= MIGRATIONS.len(),
+        "it was written by a newer kontext (format {version})\nhint: upgrade kontext; the file was not changed"
+    );
+    Ok(&MIGRATIONS[version as usize..])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_database_from_a_newer_version_is_refused_untouched() {
+        let dir = tempfile::tempdir().unwrap();
+        let path = dir.path().join(FILE);
+        open(&path).unwrap().pragma_update(None, "user_version", 99).unwrap();
+        let before = std::fs::read(&path).unwrap();
+        assert!(open(&path).unwrap_err().to_string().contains("newer kontext"));
+        assert_eq!(std::fs::read(&path).unwrap(), before);
+    }
+}

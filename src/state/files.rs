@@ -1,0 +1,98 @@
+//! Reads text as editors save it, and writes files that are never seen half-written.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use tempfile::NamedTempFile;
+
+use crate::platform;
+
+/// Entries, configs and settings are a few kilobytes; this is far above any real one.
+pub const MAX_TEXT_BYTES: u64 = 16 << 20;
+
+/// `bytes` as UTF-8, by their byte-order mark. Without one they pass unchanged.
+pub fn decoded<R: Read>(bytes: R) -> impl Read {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
+}
+
+pub fn text_from(bytes: impl Read) -> Result<String> {
+    let mut text = Vec::new();
+    decoded(bytes).take(MAX_TEXT_BYTES + 1).read_to_end(&mut text)?;
+    ensure!(text.len() as u64 <= MAX_TEXT_BYTES, "it is larger than {} MiB", MAX_TEXT_BYTES >> 20);
+    String::from_utf8(text).context("it is not UTF-8 or UTF-16 text\nhint: save it as UTF-8")
+}
+
+pub fn read_text(path: &Path) -> Result<String> {
+    let text = File::open(path).map_err(Into::into).and_then(text_from);
+    text.with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// `None` when there is no such file.
+pub fn read_text_if_present(path: &Path) -> Result<Option<String>> {
+    let is_absent = |error: &io::Error| error.kind() == io::ErrorKind::NotFound;
+    match read_text(path) {
+        Err(error) if error.downcast_ref().is_some_and(is_absent) => Ok(None),
+        text => text.map(Some),
+    }
+}
+
+/// Writes `path` whole or not at all. A file that is there keeps its permissions.
+pub fn replace(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
+    let write = || {
+        let draft = draft_beside(path, contents.as_ref())?;
+        if let Ok(existing) = fs::metadata(path) {
+            draft.as_file().set_permissions(existing.permissions())?;
+        }
+        draft.persist(path)?;
+        io::Result::Ok(())
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Writes `path` whole, unless it exists. Of several racing writers exactly one gets `true`.
+pub fn create_new(path: &Path, contents: impl AsRef<[u8]>) -> Result<bool> {
+    let write = || match draft_beside(path, contents.as_ref())?.persist_noclobber(path) {
+        Ok(_) => Ok(true),
+        Err(taken) if taken.error.kind() == io::ErrorKind::AlreadyExists => Ok(false),
+        Err(failed) => Err(failed.error),
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+fn draft_beside(path: &Path, contents: &[u8]) -> io::Result<NamedTempFile> {
+    let dir = path.parent().unwrap_or(Path::new("."));
+    fs::create_dir_all(dir)?;
+    let mut draft = tempfile::Builder::new()
+        .prefix(".kontext-draft-")
+        .permissions(platform::ordinary_permissions())
+        .tempfile_in(dir)?;
+    draft.write_all(contents)?;
+    draft.as_file().sync_data()?;
+    Ok(draft)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn byte_order_marks_and_utf16_read_as_plain_text() {
+        let utf16: Vec<u8> = "\u{feff}café".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        for saved in ["café".as_bytes(), "\u{feff}café".as_bytes(), &utf16] {
+            assert_eq!(text_from(saved).unwrap(), "café");
+        }
+    }
+
+    #[test]
+    fn create_new_leaves_an_existing_file_alone() {
+        let dir = tempfile::tempdir().unwrap();
+        let path = dir.path().join("new/entry.md");
+        assert_eq!(read_text_if_present(&path).unwrap(), None);
+        assert!(create_new(&path, "first").unwrap());
+        assert!(!create_new(&path, "second").unwrap());
+        assert_eq!(read_text(&path).unwrap(), "first");
+    }
+}

@@ -1,0 +1,1 @@
+//! Finds the threads on this machine.

@@ -1,0 +1,1 @@
+//! Reads a thread into a compact, masked transcript.

@@ -1,0 +1,17 @@
+//! The built binary, tried as a user would, each test in a sealed world of its own.
+#![allow(dead_code)]
+
+mod world;
+
+mod adapters;
+mod commit;
+mod connect;
+mod dashboard;
+mod distill;
+mod handoff;
+mod knowledge;
+mod mask;
+mod mcp;
+mod recall;
+mod threads;
+mod transcript;
