@@ -25,5 +25,6 @@ pub mod config;
 pub mod error;
 pub mod git;
 pub mod mask;
+pub mod parallel;
 pub mod platform;
 pub mod state;
