@@ -3,10 +3,11 @@
 use std::fs::{self, DirBuilder, File, OpenOptions, Permissions};
 use std::io;
 use std::os::fd::AsFd;
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use process_wrap::tokio::{CommandWrap, ProcessGroup};
 use tokio::signal::unix::{SignalKind, signal};
@@ -27,6 +28,11 @@ pub fn make_executable(file: &Path) -> io::Result<()> {
 
 pub fn is_executable(file: &Path) -> bool {
     fs::metadata(file).is_ok_and(|meta| meta.is_file() && meta.permissions().mode() & 0o111 != 0)
+}
+
+/// When the file last changed in any way, and which file it is. No tool can set this time back.
+pub fn last_change(meta: &fs::Metadata) -> (Duration, u64) {
+    (Duration::new(meta.ctime().max(0) as u64, meta.ctime_nsec() as u32), meta.ino())
 }
 
 /// The user's terminal, also when the standard streams are pipes.
