@@ -98,5 +98,7 @@ fn parse(text: &str, path: &Path) -> Result<Contents> {
             error.message()
         )
     })?;
-    Ok(Contents { unknown, ..contents })
+    let named = |(name, adapter): (String, Adapter)| (name.clone(), adapter.named(&name));
+    let adapters = contents.adapters.into_iter().map(named).collect();
+    Ok(Contents { unknown, adapters, ..contents })
 }

@@ -6,16 +6,18 @@ mod adapter;
 mod layer;
 mod secrets;
 mod store;
+mod trust;
 
 use std::collections::BTreeMap;
 
 use anyhow::{Result, bail};
 
-pub use adapter::Adapter;
+pub use adapter::{Adapter, Audience, BUILT_IN, Driver, EventKind, LLM_OP, Op, Subscription};
 use layer::Contents;
 pub use layer::{Layer, Scope, TEAM_FILE};
 pub use secrets::{Pattern, Secrets};
 pub use store::Store;
+pub use trust::{TeamSettings, Trust, sha256};
 
 use crate::git::Repo;
 
@@ -31,6 +33,8 @@ pub struct Config {
     pub captures_unmasked: bool,
     pub store: Store,
     pub adapters: BTreeMap<String, Adapter>,
+    /// The team's adapters and `init.llm`, if it has any. They are among the above only if trusted.
+    pub team: Option<TeamSettings>,
     /// Unknown tables and keys, each with its file. A typo there could leak, so nothing is sent.
     pub typos: Vec<String>,
     /// Settings that have no effect, and why.
@@ -42,8 +46,9 @@ impl Config {
         let mut config = Self::default();
         for layer in Layer::all(repo)? {
             if let Some(mut contents) = layer.read()? {
-                if layer.scope == Scope::Team {
+                if let (Scope::Team, Some(repo)) = (layer.scope, repo) {
                     config.restrict_team(&mut contents, &layer);
+                    config.check_trust(&mut contents, &layer, repo)?;
                 }
                 config.overlay(contents, &layer);
             }
@@ -61,6 +66,29 @@ impl Config {
             .retain(|ours| other.secrets.allow.iter().any(|theirs| theirs.text == ours.text));
         self.narrow_llms(other.allowed_llms);
         self.typos.extend(other.typos);
+    }
+
+    /// The adapter called `name`, declared or built in.
+    pub fn adapter(&self, name: &str) -> Result<Adapter> {
+        if let Some(found) = self.adapters.get(name).cloned().or_else(|| Adapter::built_in(name)) {
+            return Ok(found);
+        }
+        if self.team.as_ref().is_some_and(|team| team.adapters.contains_key(name)) {
+            bail!(
+                "the adapter {name} comes from {TEAM_FILE}, which is not trusted as it stands\n\
+                 hint: `kontext trust` shows and approves it"
+            );
+        }
+        let known = self.adapters.keys().map(String::as_str).chain(BUILT_IN.map(|(name, _)| name));
+        let near =
+            known.filter(|known| strsim::levenshtein(known, name) <= 2 || known.ends_with(name));
+        let guess = near.min_by_key(|known| strsim::levenshtein(known, name));
+        let guess = guess.map(|guess| format!("did you mean {guess}? ")).unwrap_or_default();
+        bail!("no adapter is called {name}\nhint: {guess}`kontext adapters list` shows them all")
+    }
+
+    pub fn allows_llm(&self, name: &str) -> bool {
+        self.allowed_llms.as_ref().is_none_or(|allowed| allowed.iter().any(|one| one == name))
     }
 
     pub fn ensure_no_typos(&self) -> Result<()> {
@@ -86,8 +114,28 @@ impl Config {
         if team.capture.redact.take() == Some(false) {
             ignore("capture.redact");
         }
-        team.adapters.clear();
-        team.init.llm = None;
+    }
+
+    fn check_trust(&mut self, team: &mut Contents, layer: &Layer, repo: &Repo) -> Result<()> {
+        if team.adapters.is_empty() && team.init.llm.is_none() {
+            return Ok(());
+        }
+        let asked = TeamSettings::new(team.init.llm.clone(), team.adapters.clone(), repo)?;
+        if asked.trust != Trust::Trusted {
+            let why = match asked.trust {
+                Trust::Changed => "they changed since you trusted them",
+                _ => "they are not trusted yet",
+            };
+            self.ignored.push(format!(
+                "adapters and init.llm in {}: {why}; `kontext trust` shows and approves them",
+                layer.path.display()
+            ));
+            team.adapters.clear();
+            team.init.llm = None;
+            team.unknown.retain(|key| !key.starts_with("adapters."));
+        }
+        self.team = Some(asked);
+        Ok(())
     }
 
     fn overlay(&mut self, stronger: Contents, layer: &Layer) {

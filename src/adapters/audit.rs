@@ -1,0 +1,159 @@
+//! The record of what has left this machine: one line per send, written first, with no content.
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use etcetera::BaseStrategy;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::config::sha256;
+use crate::platform;
+use crate::project::Project;
+
+const FILE: &str = "audit.jsonl";
+/// Far above any line that is written here.
+const MAX_LINE_BYTES: u64 = 64 << 10;
+
+#[derive(Clone, Debug)]
+pub struct Audit {
+    path: PathBuf,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Sent {
+    pub when: Timestamp,
+    pub adapter: String,
+    /// A host or a program.
+    pub to: String,
+    /// The thread that a prompt was made from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub thread: Option<String>,
+    /// The kind of event that was delivered.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub event: Option<String>,
+    pub bytes: u64,
+    /// SHA-256 of the prompt or the event.
+    pub hash: String,
+}
+
+impl Sent {
+    pub fn now(adapter: &str, to: &str, content: &str) -> Self {
+        Self {
+            when: Timestamp::now(),
+            adapter: adapter.to_owned(),
+            to: to.to_owned(),
+            thread: None,
+            event: None,
+            bytes: content.len() as u64,
+            hash: sha256(content),
+        }
+    }
+}
+
+impl Audit {
+    /// The clone's log. Outside a repository, the user's.
+    pub fn of(project: &Project) -> Result<Self> {
+        let path = match project.state() {
+            Ok(state) => state.path(FILE),
+            Err(_) => {
+                let base = etcetera::choose_base_strategy()?;
+                base.state_dir().unwrap_or_else(|| base.data_dir()).join("kontext").join(FILE)
+            }
+        };
+        Ok(Self { path })
+    }
+
+    /// A log at a path that a model may have chosen. Any file but an audit log is refused.
+    pub fn at(path: &Path) -> Result<Self> {
+        let shown = path.display();
+        // Even a new file can do harm under the name of a hook, a lock or a shell profile.
+        ensure!(
+            path.extension().is_some_and(|extension| extension == "jsonl" || extension == "log"),
+            "{shown} cannot be an audit log\nhint: give it a name that ends in .jsonl or .log"
+        );
+        if let Ok(found) = fs::symlink_metadata(path) {
+            ensure!(
+                found.is_file() && (found.len() == 0 || starts_with_a_record(path)),
+                "{shown} exists and is not an audit log\nhint: name a new file"
+            );
+        }
+        Ok(Self { path: std::path::absolute(path)? })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn record(&self, sent: &Sent) -> Result<()> {
+        self.append(&serde_json::to_string(sent)?)
+            .with_context(|| format!("cannot write {}, so nothing is sent", self.path.display()))
+    }
+
+    fn append(&self, line: &str) -> io::Result<()> {
+        self.path.parent().map_or(Ok(()), platform::create_private_dir)?;
+        let mut log = OpenOptions::new().read(true).append(true).create(true).open(&self.path)?;
+        log.lock()?;
+        // A full disk may have left half a line, which must not swallow this one.
+        let mut last = *b"\n";
+        if log.seek(SeekFrom::End(-1)).is_ok() {
+            log.read_exact(&mut last)?;
+        }
+        let start = if last == *b"\n" { "" } else { "\n" };
+        log.write_all(format!("{start}{line}\n").as_bytes())
+    }
+
+    /// Oldest first. A damaged line is passed over.
+    pub fn read(&self) -> Result<Vec<Sent>> {
+        let read = || {
+            let mut sends = Vec::new();
+            for line in BufReader::new(File::open(&self.path)?).split(b'\n') {
+                sends.extend(serde_json::from_slice::<Sent>(&line?));
+            }
+            io::Result::Ok(sends)
+        };
+        match read() {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
+            sends => sends.with_context(|| format!("cannot read {}", self.path.display())),
+        }
+    }
+}
+
+fn starts_with_a_record(path: &Path) -> bool {
+    File::open(path).is_ok_and(|file| {
+        let start = BufReader::new(file.take(MAX_LINE_BYTES));
+        matches!(
+            serde_json::Deserializer::from_reader(start).into_iter::<Sent>().next(),
+            Some(Ok(_))
+        )
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn half_a_line_does_not_swallow_the_next() {
+        let dir = tempfile::tempdir().unwrap();
+        let path = dir.path().join("new/audit.jsonl");
+        let audit = Audit::at(&path).unwrap();
+        audit.record(&Sent::now("mine", "my-model", "one")).unwrap();
+        fs::write(&path, fs::read_to_string(&path).unwrap() + r#"{"when":"20"#).unwrap();
+        Audit::at(&path).unwrap().record(&Sent::now("mine", "my-model", "three")).unwrap();
+        let sizes: Vec<_> = audit.read().unwrap().iter().map(|sent| sent.bytes).collect();
+        assert_eq!(sizes, [3, 5]);
+    }
+
+    #[test]
+    fn any_other_file_is_refused() {
+        let dir = tempfile::tempdir().unwrap();
+        fs::write(dir.path().join("thread.jsonl"), "{\"type\":\"user\"}\n").unwrap();
+        fs::create_dir(dir.path().join("folder.log")).unwrap();
+        for name in ["thread.jsonl", "folder.log", "pre-commit", "index.lock"] {
+            assert!(Audit::at(&dir.path().join(name)).is_err(), "{name}");
+        }
+    }
+}

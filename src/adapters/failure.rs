@@ -1,0 +1,114 @@
+//! Why a send failed, what to do about it, and how to say so without repeating what was sent.
+
+use std::time::Duration;
+
+use crate::mask::Masker;
+
+/// How providers and their clients word a refusal that no retry will cure.
+const LOGIN_WORDS: &[&str] = &[
+    "not logged in",
+    "unauthorized",
+    "failed to authenticate",
+    "authentication_error",
+    "invalid api key",
+    "/login",
+    "sign in again",
+];
+const QUOTA_WORDS: &[&str] =
+    &["quota", "usage limit", "hit your limit", "credit balance", "out of credits", "billing"];
+
+/// A complaint that shares this many bytes in a row with what was sent is an echo of it.
+const ECHO_BYTES: usize = 20;
+const MAX_COMPLAINT_CHARS: usize = 300;
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct Failure {
+    pub(super) message: String,
+    pub(super) cause: Cause,
+    /// The calls that were made before giving up.
+    pub calls: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Cause {
+    /// Only this send is lost.
+    Failed,
+    /// Worth another try, perhaps after the time that the other side asked for.
+    Busy(Option<Duration>),
+    /// The answer is not the JSON that was asked for.
+    BadAnswer,
+    /// What was sent is refused, and would be again.
+    Rejected,
+    Login,
+    Quota,
+    /// A missing program, key, model or server.
+    SetUp,
+    /// The run has made all the calls that it may.
+    Capped,
+}
+
+impl Failure {
+    pub(super) fn new(cause: Cause, message: impl Into<String>) -> Self {
+        Self { message: message.into(), cause, calls: 0 }
+    }
+
+    pub(super) fn timed_out(limit: Duration) -> Self {
+        let hint = "raise timeout_ms for this adapter";
+        Self::new(Cause::Failed, format!("timed out after {limit:?}\nhint: {hint}"))
+    }
+
+    /// Whether every further call would fail in the same way.
+    pub fn stops_the_run(&self) -> bool {
+        matches!(self.cause, Cause::Login | Cause::Quota | Cause::SetUp | Cause::Capped)
+    }
+
+    /// Whether the [`Meter`](super::Meter)'s cap is all that stood in the way.
+    pub fn is_capped(&self) -> bool {
+        self.cause == Cause::Capped
+    }
+}
+
+impl From<anyhow::Error> for Failure {
+    fn from(error: anyhow::Error) -> Self {
+        Self::new(Cause::SetUp, crate::error::describe(&error))
+    }
+}
+
+impl Cause {
+    pub(super) fn of_words(complaint: &str) -> Option<Self> {
+        let complaint = complaint.to_lowercase();
+        let has = |words: &[&str]| words.iter().any(|words| complaint.contains(words));
+        has(LOGIN_WORDS).then_some(Self::Login).or(has(QUOTA_WORDS).then_some(Self::Quota))
+    }
+}
+
+/// What is being sent, and the means to keep it out of error messages.
+#[derive(Clone, Copy)]
+pub(super) struct Outgoing<'a> {
+    pub text: &'a str,
+    pub masker: &'a Masker,
+}
+
+impl Outgoing<'_> {
+    /// The last line of `complaint` that is not an echo, masked.
+    pub fn quotable(&self, complaint: &str) -> Option<String> {
+        let lines = complaint.lines().map(str::trim).filter(|line| !line.is_empty());
+        let mut lines = lines.rev().take(20).filter(|line| !self.text.contains(line));
+        lines.find_map(|line| {
+            let line = String::from(self.masker.mask(line).one_line(MAX_COMPLAINT_CHARS));
+            let is_sent = |run| memchr::memmem::find(self.text.as_bytes(), run).is_some();
+            (!line.as_bytes().windows(ECHO_BYTES).any(is_sent)).then_some(line)
+        })
+    }
+
+    /// `what` happened, and the other side said `complaint`. Its words may overrule `cause`.
+    pub fn failure(&self, cause: Cause, what: &str, complaint: &str) -> Failure {
+        match self.quotable(complaint) {
+            Some(words) => {
+                Failure::new(Cause::of_words(&words).unwrap_or(cause), format!("{what}: {words}"))
+            }
+            None => Failure::new(cause, what),
+        }
+    }
+}

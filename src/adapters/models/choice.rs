@@ -1,0 +1,175 @@
+//! Which model gets a thread. Nothing goes to one that the user did not choose.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use serde::Serialize;
+
+use super::Model;
+use crate::config::Driver;
+use crate::project::Project;
+use crate::state::files;
+
+/// The built-in scorer. It sends nothing, so `llm.allow` never refuses it.
+pub const OFFLINE: &str = "llm-offline";
+
+/// An agent's command-line client, which can serve as a model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Client {
+    Claude,
+    Codex,
+}
+
+/// The agent's own folder that a thread was found in, such as `~/.claude-work`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Account {
+    pub client: Client,
+    pub folder: PathBuf,
+}
+
+#[derive(Clone)]
+pub struct Choice {
+    /// `None` is [`OFFLINE`].
+    pub model: Option<Model>,
+    pub reason: Reason,
+    /// Something better than the offline default, if the user can be asked.
+    pub offer: Option<Offer>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reason {
+    Requested,
+    Configured,
+    OnlyDeclared,
+    Accepted,
+    Default,
+}
+
+/// Displays as the question to ask.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Offer(Account);
+
+/// `requested` is `--llm`. An agent's own client runs under `account`, however it was chosen.
+pub fn choose(
+    project: &Project,
+    requested: Option<&str>,
+    account: Option<&Account>,
+) -> Result<Choice> {
+    let Some((name, reason)) = chosen(project, requested, account)? else {
+        let allowed = account.filter(|account| project.config.allows_llm(account.client.adapter()));
+        return Ok(Choice {
+            model: None,
+            reason: Reason::Default,
+            offer: allowed.cloned().map(Offer),
+        });
+    };
+    let model = (name != OFFLINE).then(|| Model::new(project, name, account)).transpose()?;
+    Ok(Choice { model, reason, offer: None })
+}
+
+fn chosen<'a>(
+    project: &'a Project,
+    requested: Option<&'a str>,
+    account: Option<&Account>,
+) -> Result<Option<(&'a str, Reason)>> {
+    let config = &project.config;
+    let models = config.adapters.iter().filter(|(_, adapter)| adapter.is_model());
+    let declared: Vec<&str> = models.map(|(name, _)| name.as_str()).collect();
+    Ok(match (requested, &config.llm, &declared[..]) {
+        (Some(name), ..) => Some((name, Reason::Requested)),
+        (_, Some(name), _) => Some((name, Reason::Configured)),
+        (.., [only]) => Some((only, Reason::OnlyDeclared)),
+        (.., []) => account
+            .filter(|account| account.client.is_accepted(project))
+            .map(|account| (account.client.adapter(), Reason::Accepted)),
+        (.., several) => bail!(
+            "several adapters have an llm op: {}\n\
+             hint: choose one with --llm, or with llm = \"…\" under [init]",
+            several.join(", ")
+        ),
+    })
+}
+
+impl Choice {
+    pub fn name(&self) -> &str {
+        self.model.as_ref().map_or(OFFLINE, Model::name)
+    }
+
+    /// Whether the user chose it, which they may also have done for [`OFFLINE`].
+    pub fn is_chosen(&self) -> bool {
+        self.reason != Reason::Default
+    }
+}
+
+impl Offer {
+    /// Remembers the yes for this clone and agent.
+    pub fn accept(&self, project: &Project) -> Result<Choice> {
+        let client = self.0.client;
+        let model = Model::new(project, client.adapter(), Some(&self.0))?;
+        if let Ok(state) = project.state() {
+            files::replace(&state.file(&client.acceptance())?, "")?;
+        }
+        Ok(Choice { model: Some(model), reason: Reason::Accepted, offer: None })
+    }
+}
+
+impl Client {
+    pub const ALL: [Self; 2] = [Self::Claude, Self::Codex];
+
+    pub fn adapter(self) -> &'static str {
+        match self {
+            Self::Claude => "llm-claude",
+            Self::Codex => "llm-codex",
+        }
+    }
+
+    /// Whether the user has said yes, in this clone, to this client reading its own threads.
+    pub fn is_accepted(self, project: &Project) -> bool {
+        project.state().is_ok_and(|state| state.path(&self.acceptance()).exists())
+    }
+
+    pub(super) fn driver(self) -> Driver {
+        match self {
+            Self::Claude => Driver::Claude,
+            Self::Codex => Driver::Codex,
+        }
+    }
+
+    fn acceptance(self) -> String {
+        format!("accepted-{}", self.adapter())
+    }
+}
+
+impl fmt::Display for Account {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match std::env::home_dir().and_then(|home| self.folder.strip_prefix(home).ok()) {
+            Some(rest) => write!(formatter, "~/{}", rest.display()),
+            None => self.folder.display().fmt(formatter),
+        }
+    }
+}
+
+impl fmt::Display for Offer {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (account, program) = (&self.0, self.0.client.driver());
+        write!(
+            formatter,
+            "No model is chosen. Send the masked thread to `{program}`, under the account in \
+             {account} where it ran? A yes is remembered for this clone."
+        )
+    }
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Requested => "named by --llm",
+            Self::Configured => "named by init.llm",
+            Self::OnlyDeclared => "the only declared adapter with an llm op",
+            Self::Accepted => "accepted for this agent's threads in this clone",
+            Self::Default => "no model is chosen",
+        })
+    }
+}

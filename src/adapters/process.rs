@@ -1,0 +1,143 @@
+//! Runs an adapter's program: text in, bounded text out, and no process left when it is over.
+
+use std::io;
+use std::path::Path;
+use std::process::{ExitStatus, Stdio};
+
+use process_wrap::tokio::{ChildWrapper, CommandWrap};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
+use tokio::process::Command;
+
+use super::failure::{Cause, Failure, Outgoing};
+use crate::config::{Adapter, Op};
+use crate::platform;
+
+/// Set for every program that an adapter runs. An agent's hooks inherit it.
+pub const RECURSION_MARKER: &str = "KONTEXT_ADAPTER";
+/// Real answers are a few kilobytes.
+pub(super) const MAX_ANSWER_BYTES: usize = 8 << 20;
+const KEPT_STDERR_BYTES: usize = 16 << 10;
+/// `EX_TEMPFAIL` and `EX_NOPERM` of sysexits.h.
+const TRY_AGAIN: i32 = 75;
+const NOT_PERMITTED: i32 = 77;
+
+/// Whether this process descends from an adapter's program, where distilling would feed on itself.
+pub fn is_inside_adapter() -> bool {
+    std::env::var_os(RECURSION_MARKER).is_some_and(|value| !value.is_empty())
+}
+
+pub(super) struct Finished {
+    pub status: ExitStatus,
+    pub stdout: String,
+    /// Only its end.
+    pub stderr: String,
+}
+
+/// Ends the whole process group when dropped.
+struct Group(Box<dyn ChildWrapper>);
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        let _ = self.0.start_kill();
+    }
+}
+
+/// What the command of `op` prints when it is run in `dir`.
+pub(super) async fn run_op(
+    adapter: &Adapter,
+    op: &Op,
+    dir: &Path,
+    outgoing: Outgoing<'_>,
+) -> Result<String, Failure> {
+    let Some((program, args)) = op.command.split_first() else {
+        let message = "its op has no command\nhint: add command = [\"program\", \"argument\"]";
+        return Err(Failure::new(Cause::SetUp, message));
+    };
+    let mut command = command(program, dir);
+    command.args(args).current_dir(dir).envs(&adapter.env);
+    let finished = run(command, outgoing.text).await?;
+    let cause = match finished.status.code() {
+        Some(0) => return Ok(finished.stdout),
+        Some(TRY_AGAIN) => Cause::Busy(None),
+        Some(NOT_PERMITTED) => Cause::Login,
+        _ => Cause::Failed,
+    };
+    Err(outgoing.failure(cause, &finished.ending(program), &finished.stderr))
+}
+
+/// `program` is found on PATH, in the home folder after `~/`, or from `dir` if it names a folder.
+pub(super) fn command(program: &str, dir: &Path) -> Command {
+    match (program.strip_prefix("~/"), std::env::home_dir()) {
+        (Some(rest), Some(home)) => Command::new(home.join(rest)),
+        _ if Path::new(program).components().count() > 1 => Command::new(dir.join(program)),
+        _ => Command::new(program),
+    }
+}
+
+pub(super) async fn run(mut command: Command, input: &str) -> Result<Finished, Failure> {
+    let program = command.as_std().get_program().display().to_string();
+    command.env(RECURSION_MARKER, "1");
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut command = CommandWrap::from(command);
+    platform::lead_process_group(&mut command);
+    let group = command.spawn().map(Group).map_err(|error| {
+        let hint = "install it, or correct its name in the adapter's settings";
+        Failure::new(Cause::SetUp, format!("cannot run {program}: {error}\nhint: {hint}"))
+    })?;
+    converse(group, input)
+        .await
+        .map_err(|error| Failure::new(Cause::Failed, format!("{program}: {error}")))
+}
+
+async fn converse(mut group: Group, input: &str) -> io::Result<Finished> {
+    let child = &mut group.0;
+    let (Some(mut stdin), Some(stdout), Some(stderr)) =
+        (child.stdin().take(), child.stdout().take(), child.stderr().take())
+    else {
+        return Err(io::ErrorKind::NotConnected.into());
+    };
+    let write = async move {
+        // A program may answer, or fail, without reading it all.
+        let _ = stdin.write_all(input.as_bytes()).await;
+        Ok(())
+    };
+    let wait = async move {
+        let status = group.0.inner_mut().wait().await;
+        // What it left running would hold the pipes open.
+        drop(group);
+        status
+    };
+    let ((), stdout, stderr, status) =
+        tokio::try_join!(write, bounded(stdout), tail(stderr), wait)?;
+    let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+    Ok(Finished { status, stdout: text(&stdout), stderr: text(&stderr) })
+}
+
+async fn bounded(stream: impl AsyncRead + Unpin) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if stream.take(MAX_ANSWER_BYTES as u64 + 1).read_to_end(&mut bytes).await? > MAX_ANSWER_BYTES {
+        return Err(too_large());
+    }
+    Ok(bytes)
+}
+
+pub(super) fn too_large() -> io::Error {
+    io::Error::other(format!("the answer is larger than {} MiB", MAX_ANSWER_BYTES >> 20))
+}
+
+async fn tail(mut stream: impl AsyncRead + Unpin) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(2 * KEPT_STDERR_BYTES);
+    while stream.read_buf(&mut bytes).await? > 0 {
+        bytes.drain(..bytes.len().saturating_sub(KEPT_STDERR_BYTES));
+    }
+    Ok(bytes)
+}
+
+impl Finished {
+    pub fn ending(&self, program: &str) -> String {
+        match self.status.code() {
+            Some(code) => format!("{program} exited with status {code}"),
+            None => format!("{program} was ended by {}", self.status),
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! The team's adapters and `init.llm` run commands and choose where transcripts go, so they count
+//! only while they are exactly what the user approved.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader};
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+use sha2::{Digest, Sha256};
+
+use super::Adapter;
+use crate::git::Repo;
+use crate::state::{State, files};
+
+const RECORD: &str = "trusted";
+
+/// What the team's file asks to be trusted with.
+#[derive(Clone, Debug)]
+pub struct TeamSettings {
+    pub llm: Option<String>,
+    pub adapters: BTreeMap<String, Adapter>,
+    /// The repository's files that its commands name, with their hashes: a pull can change those too.
+    pub scripts: BTreeMap<String, String>,
+    pub trust: Trust,
+    hash: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Trust {
+    Trusted,
+    Untrusted,
+    /// Something else was trusted.
+    Changed,
+}
+
+impl TeamSettings {
+    pub(super) fn new(
+        llm: Option<String>,
+        adapters: BTreeMap<String, Adapter>,
+        repo: &Repo,
+    ) -> Result<Self> {
+        let scripts = adapters.values().flat_map(|adapter| scripts(adapter, &repo.root)).collect();
+        let hash = sha256(serde_json::to_vec(&(&llm, &adapters, &scripts))?);
+        let trust = match files::read_text_if_present(&State::of(repo).path(RECORD))? {
+            Some(recorded) if recorded.trim() == hash => Trust::Trusted,
+            Some(_) => Trust::Changed,
+            None => Trust::Untrusted,
+        };
+        Ok(Self { llm, adapters, scripts, trust, hash })
+    }
+
+    pub fn approve(&self, state: &State) -> Result<()> {
+        files::replace(&state.file(RECORD)?, &self.hash)
+    }
+
+    /// Whether there was any trust to take back.
+    pub fn revoke(state: &State) -> Result<bool> {
+        match fs::remove_file(state.path(RECORD)) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(false),
+            removed => removed.map(|()| true).context("cannot take the trust back"),
+        }
+    }
+}
+
+/// A program and what it runs are code. A later word may be a file that the command writes to.
+fn scripts<'a>(adapter: &'a Adapter, root: &'a Path) -> impl Iterator<Item = (String, String)> {
+    let code = |command: &'a [String]| command.iter().filter(|word| !word.starts_with('-')).take(2);
+    let words = adapter.ops.values().flat_map(move |op| code(&op.command)).chain(&adapter.program);
+    words
+        .filter(|word| Path::new(word).is_relative() && root.join(word).is_file())
+        .map(|word| (word.clone(), sha256_of_file(&root.join(word)).unwrap_or_default()))
+}
+
+/// In hexadecimal.
+pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
+    hex(&Sha256::digest(bytes))
+}
+
+fn sha256_of_file(path: &Path) -> io::Result<String> {
+    let (mut file, mut hash) = (BufReader::new(File::open(path)?), Sha256::new());
+    while let block @ [_, ..] = file.fill_buf()? {
+        hash.update(block);
+        let length = block.len();
+        file.consume(length);
+    }
+    Ok(hex(&hash.finalize()))
+}
+
+fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
