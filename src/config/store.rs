@@ -4,11 +4,20 @@ use serde::Deserialize;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
-pub struct Store {}
+pub struct Store {
+    /// Where new entries are written, relative to the repository. `.ai` is read in any case.
+    pub dir: Option<String>,
+    /// A folder of architecture decision records, which takes the new decisions.
+    pub adr: Option<String>,
+    /// Keeps the store out of git.
+    pub private: Option<bool>,
+}
 
 impl Store {
     /// Applies a stronger layer.
     pub(super) fn overlay(&mut self, stronger: Self) {
-        *self = stronger;
+        self.dir = stronger.dir.or(self.dir.take());
+        self.adr = stronger.adr.or(self.adr.take());
+        self.private = stronger.private.or(self.private);
     }
 }

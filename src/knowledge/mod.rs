@@ -1,1 +1,35 @@
-//! Entries, the store and the inbox.
+//! Entries on their way from a capture, through the inbox and a promotion, into the store.
+//!
+//! The files are the truth, and people edit them by hand: reading is lenient, one broken file never
+//! hides another, and writing touches only what it must.
+
+pub mod adr;
+mod candidate;
+mod catalog;
+mod entry;
+mod front_matter;
+mod inbox;
+mod kind;
+mod known;
+mod layout;
+mod lookup;
+mod parse;
+pub mod paths;
+mod pending;
+mod problem;
+mod prose;
+mod scan;
+pub mod similarity;
+mod store;
+mod supersede;
+
+pub use candidate::{Candidate, CandidateView, Origin, Visibility};
+pub use entry::Entry;
+pub use front_matter::split_list;
+pub use inbox::{Inbox, Listing};
+pub use kind::{Kind, Status};
+pub use known::{Known, Place, Record};
+pub use layout::{Layout, STORE_DIR};
+pub use paths::PathSet;
+pub use problem::{Problem, Severity};
+pub use store::{Card, Store};

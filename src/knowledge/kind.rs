@@ -1,0 +1,128 @@
+//! What an entry is and where it stands, in every spelling that people use for them.
+
+use std::fmt;
+use std::str::FromStr;
+
+use anyhow::{Context, Error, Result};
+use serde::{Deserialize, Serialize};
+
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+#[serde(rename_all = "lowercase", try_from = "String")]
+pub enum Kind {
+    #[default]
+    Decision,
+    Convention,
+    Pitfall,
+    Incident,
+    Architecture,
+}
+
+impl Kind {
+    pub const ALL: [Self; 5] =
+        [Self::Decision, Self::Convention, Self::Pitfall, Self::Incident, Self::Architecture];
+
+    pub fn name(self) -> &'static str {
+        ["decision", "convention", "pitfall", "incident", "architecture"][self as usize]
+    }
+
+    /// Its folder in the store.
+    pub fn folder(self) -> &'static str {
+        ["decisions", "conventions", "pitfalls", "incidents", "architecture"][self as usize]
+    }
+
+    /// The status of an entry that states none.
+    pub fn default_status(self) -> Status {
+        if self == Self::Decision { Status::Accepted } else { Status::Active }
+    }
+
+    /// Reads a kind or its folder's name.
+    pub fn named(name: &str) -> Option<Self> {
+        let name = name.trim().to_lowercase();
+        match name.strip_suffix('s').unwrap_or(&name) {
+            "learning" | "gotcha" => Some(Self::Pitfall),
+            "adr" => Some(Self::Decision),
+            name => Self::ALL.into_iter().find(|kind| kind.name() == name),
+        }
+    }
+}
+
+impl FromStr for Kind {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        Self::named(name)
+            .context("the kind must be decision, convention, pitfall, incident or architecture")
+    }
+}
+
+impl TryFrom<String> for Kind {
+    type Error = Error;
+
+    fn try_from(name: String) -> Result<Self> {
+        name.parse()
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    #[default]
+    Accepted,
+    Active,
+    Proposed,
+    Rejected,
+    Deprecated,
+    Superseded,
+}
+
+impl Status {
+    pub fn name(self) -> &'static str {
+        ["accepted", "active", "proposed", "rejected", "deprecated", "superseded"][self as usize]
+    }
+
+    /// Only these entries govern paths.
+    pub fn is_active(self) -> bool {
+        matches!(self, Self::Accepted | Self::Active)
+    }
+
+    /// Goes by the first word, so that "Superseded by ADR 7" and "**Accepted**" both count.
+    pub fn named(text: &str) -> Option<Self> {
+        let word = text.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty())?;
+        Some(match word.to_lowercase().as_str() {
+            "accepted" | "approved" | "adopted" | "decided" | "implemented" | "amended" => {
+                Self::Accepted
+            }
+            "active" | "current" | "open" | "resolved" => Self::Active,
+            "proposed" | "draft" | "pending" => Self::Proposed,
+            "rejected" | "declined" | "withdrawn" => Self::Rejected,
+            "deprecated" | "obsolete" | "retired" => Self::Deprecated,
+            // adr-tools wrote it with a c for years.
+            "superseded" | "superceded" | "replaced" => Self::Superseded,
+            _ => return None,
+        })
+    }
+}
+
+impl FromStr for Status {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        Self::named(text).context(
+            "the status must be accepted, active, proposed, rejected, deprecated or superseded",
+        )
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(self.name())
+    }
+}

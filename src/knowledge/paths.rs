@@ -1,0 +1,133 @@
+//! Which files an entry's `paths` cover.
+//!
+//! A path names a file or a folder with all that is in it, and may be a glob. Most questions are
+//! answered from its literal parts, so a glob is compiled only when it has a chance to match.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+use globset::{GlobBuilder, GlobMatcher};
+
+const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
+
+/// `path` as it is stored and compared: forward slashes, and no `./` or `/` in front.
+pub fn tidy(path: &str) -> String {
+    let path = path.trim().replace('\\', "/").replace(char::is_control, "");
+    let parts: Vec<_> = path.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
+    match (parts.is_empty(), path.ends_with('/')) {
+        (true, _) if path.is_empty() => path,
+        (true, _) => "**".to_owned(),
+        (false, true) => parts.join("/") + "/",
+        (false, false) => parts.join("/"),
+    }
+}
+
+/// How narrowly `pattern` points: the length of its literal start.
+pub fn specificity(pattern: &str) -> usize {
+    pattern.find(WILDCARDS).unwrap_or(pattern.len())
+}
+
+/// Paths relative to the repository, to be tested against many patterns.
+pub struct PathSet {
+    sorted: Vec<String>,
+    globs: RefCell<HashMap<String, Option<GlobMatcher>>>,
+}
+
+impl PathSet {
+    pub fn new(paths: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        let without_slash = |path: &str| path.trim_end_matches('/').to_owned();
+        let mut sorted: Vec<_> =
+            paths.into_iter().map(|path| without_slash(path.as_ref())).collect();
+        sorted.sort_unstable();
+        sorted.dedup();
+        Self { sorted, globs: RefCell::default() }
+    }
+
+    /// The paths that `pattern` covers.
+    pub fn covered_by<'a>(&'a self, pattern: &'a str) -> impl Iterator<Item = &'a str> {
+        let pattern = pattern.trim_end_matches('/');
+        let literal = pattern[..specificity(pattern)].trim_end_matches('/');
+        // As in .gitignore, a glob without a slash applies in every folder.
+        let start = if literal == pattern || pattern.contains('/') { literal } else { "" };
+        let first = self.sorted.partition_point(|path| path.as_str() < start);
+        let near = self.sorted[first..].iter().take_while(move |path| path.starts_with(start));
+        near.map(String::as_str).filter(move |path| self.covers(pattern, path))
+    }
+
+    /// Whether `pattern` covers one of the paths, or lies inside one that is a folder.
+    pub fn meets(&self, pattern: &str) -> bool {
+        let has =
+            |folder: &str| self.sorted.binary_search_by(|path| path.as_str().cmp(folder)).is_ok();
+        self.covered_by(pattern).next().is_some()
+            || memchr::memchr_iter(b'/', pattern.as_bytes()).any(|slash| has(&pattern[..slash]))
+    }
+
+    pub fn meets_any(&self, patterns: &[String]) -> bool {
+        patterns.iter().any(|pattern| self.meets(pattern))
+    }
+
+    fn covers(&self, pattern: &str, path: &str) -> bool {
+        // Tried literally first, since `app/[id]/page.tsx` is a real file's name.
+        let folder = pattern.strip_suffix("/**").unwrap_or(pattern);
+        if path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/')) {
+            return true;
+        }
+        if !folder.contains(WILDCARDS) || !could_match(pattern, path) {
+            return false;
+        }
+        let mut globs = self.globs.borrow_mut();
+        let glob = globs.entry(pattern.to_owned()).or_insert_with(|| compile(pattern).ok());
+        let mut folders = std::iter::successors(Some(path), |path| Some(path.rsplit_once('/')?.0));
+        glob.as_ref().is_some_and(|glob| folders.any(|path| glob.is_match(path)))
+    }
+}
+
+/// Whether `path` holds the literal pieces of `pattern` that every match must have.
+fn could_match(pattern: &str, path: &str) -> bool {
+    let before_choices = pattern.split(['[', '{']).next().unwrap_or_default();
+    before_choices.split(['*', '?', '/']).all(|piece| path.contains(piece))
+}
+
+fn compile(pattern: &str) -> Result<GlobMatcher, globset::Error> {
+    let anywhere = if pattern.contains('/') { "" } else { "**/" };
+    let glob = GlobBuilder::new(&format!("{anywhere}{pattern}")).literal_separator(true).build()?;
+    Ok(glob.compile_matcher())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn files_folders_and_globs_cover_what_they_name() {
+        for (pattern, path, is_covered) in [
+            ("src/a.rs", "src/a.rs", true),
+            ("src/a.rs", "src/a.rs.bak", false),
+            ("src", "src/deep/a.rs", true),
+            ("./src/", "src/a.rs", true),
+            ("src\\pricing", "src/pricing/a.rs", true),
+            ("src", "src-old/a.rs", false),
+            ("src/**", "src/deep/a.rs", true),
+            ("src/*.rs", "src/deep/a.rs", false),
+            ("src/**/*.rs", "src/a.rs", true),
+            ("libs/*/src", "libs/cart/src/a.ts", true),
+            ("*.sql", "db/001.sql", true),
+            ("test_*.py", "tests/test_cart.py", true),
+            ("src/*.{ts,tsx}", "src/a.tsx", true),
+            ("app/[id]/page.tsx", "app/[id]/page.tsx", true),
+            ("app/[id]/**", "app/[id]/page.tsx", true),
+            ("src/[", "src/a", false),
+            (".", "src/a.rs", true),
+        ] {
+            let found = PathSet::new([path]).covered_by(&tidy(pattern)).count();
+            assert_eq!(found == 1, is_covered, "{pattern} on {path}");
+        }
+    }
+
+    #[test]
+    fn a_folder_meets_the_patterns_inside_it() {
+        let folder = PathSet::new(["src/"]);
+        assert!(folder.meets("src/pricing/*.rs"));
+        assert!(!folder.meets("docs/src/a.md"));
+    }
+}

@@ -1,0 +1,61 @@
+//! Marks an entry as superseded by changing only the lines that say so.
+
+use std::ops::Range;
+
+use anyhow::Result;
+
+use super::front_matter::{FrontMatter, scalar};
+use super::{Entry, adr, prose};
+use crate::state::files;
+
+/// `saved`, the file of `old`, with `new` as its successor. Line endings and encoding stay.
+pub(super) fn marked(saved: &[u8], old: &Entry, new: &Entry) -> Result<Vec<u8>> {
+    let text = files::text_from(saved)?;
+    let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
+    let mut lines: Vec<String> = text.split_inclusive('\n').map(str::to_owned).collect();
+    let mut edits = edits(&text, old, new)?;
+    // From the bottom up, so that each edit finds its lines where they were.
+    edits.sort_by_key(|(lines, _)| lines.start);
+    for (range, replacement) in edits.into_iter().rev() {
+        lines.splice(range, replacement.lines().map(|line| [line, newline].concat()));
+    }
+    let text = lines.concat();
+    let utf16 = || "\u{feff}".encode_utf16().chain(text.encode_utf16());
+    Ok(match saved {
+        [0xef, 0xbb, 0xbf, ..] => ["\u{feff}", &text].concat().into_bytes(),
+        [0xff, 0xfe, ..] => utf16().flat_map(u16::to_le_bytes).collect(),
+        [0xfe, 0xff, ..] => utf16().flat_map(u16::to_be_bytes).collect(),
+        _ => text.into_bytes(),
+    })
+}
+
+fn edits(text: &str, old: &Entry, new: &Entry) -> Result<Vec<(Range<usize>, String)>> {
+    let front = FrontMatter::parse(text)?;
+    let facts = prose::facts(front.body);
+    if let Some(status) = facts.iter().find(|fact| fact.label == "status" && !front.has("status")) {
+        let line = front.body.lines().nth(status.line).unwrap_or_default();
+        let label = &line[..line.rfind(status.value).unwrap_or(line.len())];
+        let word =
+            if status.value.starts_with(char::is_lowercase) { "superseded" } else { "Superseded" };
+        let end = if line.trim_end().ends_with('|') { " |" } else { "" };
+        let at = text[..text.len() - front.body.len()].lines().count() + status.line;
+        return Ok(vec![(
+            at..at + 1,
+            format!("{label}{word} by {}{end}", adr::link(&old.file, new)),
+        )]);
+    }
+    let mut successors: Vec<_> = old.superseded_by.iter().filter(|id| **id != new.id).collect();
+    successors.push(&new.id);
+    let successors = match successors[..] {
+        [only] => format!("superseded_by: {}", scalar(only)),
+        _ => successors
+            .iter()
+            .fold("superseded_by:".to_owned(), |list, id| list + "\n  - " + &scalar(id)),
+    };
+    let status = "status: superseded".to_owned();
+    Ok(if front.is_present() {
+        vec![(front.place_of("status"), status), (front.place_of("superseded_by"), successors)]
+    } else {
+        vec![(0..0, format!("---\n{status}\n{successors}\n---"))]
+    })
+}
