@@ -28,3 +28,4 @@ pub mod mask;
 pub mod parallel;
 pub mod platform;
 pub mod state;
+pub mod wording;

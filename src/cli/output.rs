@@ -6,6 +6,8 @@ use std::io::{self, Write};
 use anstyle::{AnsiColor, Reset, Style};
 use serde::Serialize;
 
+pub use crate::wording::{count, size};
+
 /// Prints a line of the result. Evaluates to an `io::Result`, so a closed pipe ends the command.
 macro_rules! say {
     ($($format:tt)*) => { $crate::cli::output::write_line(anstream::stdout(), &format!($($format)*)) };
@@ -73,18 +75,6 @@ pub fn write_line(mut stream: impl Write, line: &str) -> io::Result<()> {
 
 pub fn json(value: &impl Serialize) -> anyhow::Result<()> {
     Ok(io::stdout().write_all((serde_json::to_string_pretty(value)? + "\n").as_bytes())?)
-}
-
-/// "1 entry", "2 entries".
-pub fn count(n: usize, one: &str, many: &str) -> String {
-    format!("{n} {}", if n == 1 { one } else { many })
-}
-
-/// "512 B", "52.0 MB".
-pub fn size(bytes: u64) -> String {
-    let unit =
-        [(1e9, "GB"), (1e6, "MB"), (1e3, "KB")].into_iter().find(|(unit, _)| bytes as f64 >= *unit);
-    unit.map_or(format!("{bytes} B"), |(unit, name)| format!("{:.1} {name}", bytes as f64 / unit))
 }
 
 #[cfg(test)]
