@@ -31,7 +31,11 @@ impl Project {
         let dir = dir.canonicalize().with_context(|| format!("cannot open {}", dir.display()))?;
         let repo = Repo::discover(&dir)?;
         let config = Config::load(repo.as_ref())?;
-        Ok(Self { dir, repo, config, masker: OnceLock::new() })
+        Ok(Self::new(dir, repo, config))
+    }
+
+    pub fn new(dir: PathBuf, repo: Option<Repo>, config: Config) -> Self {
+        Self { dir, repo, config, masker: OnceLock::new() }
     }
 
     /// This project, also bound by the masking and `llm.allow` of the repository at `dir`.
