@@ -80,7 +80,7 @@ impl Audit {
                 "{shown} exists and is not an audit log\nhint: name a new file"
             );
         }
-        Ok(Self { path: std::path::absolute(path)? })
+        Ok(Self { path: super::chosen_path(path)? })
     }
 
     pub fn path(&self) -> &Path {

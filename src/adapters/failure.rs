@@ -40,6 +40,8 @@ pub(super) enum Cause {
     BadAnswer,
     /// What was sent is refused, and would be again.
     Rejected,
+    /// The server cannot hold its answer to a schema.
+    NoSchema,
     Login,
     Quota,
     /// A missing program, key, model or server.
@@ -51,11 +53,6 @@ pub(super) enum Cause {
 impl Failure {
     pub(super) fn new(cause: Cause, message: impl Into<String>) -> Self {
         Self { message: message.into(), cause, calls: 0 }
-    }
-
-    pub(super) fn timed_out(limit: Duration) -> Self {
-        let hint = "raise timeout_ms for this adapter";
-        Self::new(Cause::Failed, format!("timed out after {limit:?}\nhint: {hint}"))
     }
 
     /// Whether every further call would fail in the same way.
@@ -81,6 +78,17 @@ impl Cause {
         let has = |words: &[&str]| words.iter().any(|words| complaint.contains(words));
         has(LOGIN_WORDS).then_some(Self::Login).or(has(QUOTA_WORDS).then_some(Self::Quota))
     }
+}
+
+/// Drops `send`, and with it any process that it started, once `limit` has passed.
+pub(super) async fn within<T>(
+    limit: Duration,
+    send: impl Future<Output = Result<T, Failure>>,
+) -> Result<T, Failure> {
+    let message = || format!("timed out after {limit:?}\nhint: raise timeout_ms for this adapter");
+    tokio::time::timeout(limit, send)
+        .await
+        .unwrap_or_else(|_| Err(Failure::new(Cause::Failed, message())))
 }
 
 /// What is being sent, and the means to keep it out of error messages.

@@ -21,6 +21,15 @@ const KEPT_STDERR_BYTES: usize = 16 << 10;
 const TRY_AGAIN: i32 = 75;
 const NOT_PERMITTED: i32 = 77;
 
+pub(super) const GIT_HOOK_VARIABLES: &[&str] = &[
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_COMMON_DIR",
+    "GIT_INDEX_FILE",
+    "GIT_PREFIX",
+    "GIT_AUTHOR_DATE",
+];
+
 /// Whether this process descends from an adapter's program, where distilling would feed on itself.
 pub fn is_inside_adapter() -> bool {
     std::env::var_os(RECURSION_MARKER).is_some_and(|value| !value.is_empty())
@@ -71,6 +80,15 @@ pub(super) fn command(program: &str, dir: &Path) -> Command {
         (Some(rest), Some(home)) => Command::new(home.join(rest)),
         _ if Path::new(program).components().count() > 1 => Command::new(dir.join(program)),
         _ => Command::new(program),
+    }
+}
+
+/// Keeps every variable that starts with one of `prefixes` from `command`.
+pub(super) fn remove_variables(command: &mut std::process::Command, prefixes: &[&str]) {
+    for (name, _) in std::env::vars_os() {
+        if prefixes.iter().any(|prefix| name.as_encoded_bytes().starts_with(prefix.as_bytes())) {
+            command.env_remove(name);
+        }
     }
 }
 

@@ -14,7 +14,7 @@ pub(super) struct SecretsTable {
 }
 
 /// All layers, joined.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Secrets {
     pub redact: Vec<Pattern>,
     pub names: Vec<String>,
@@ -22,7 +22,7 @@ pub struct Secrets {
 }
 
 /// A regular expression, and the file to name if it does not compile.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Pattern {
     pub text: String,
     pub file: PathBuf,

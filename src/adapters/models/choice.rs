@@ -137,6 +137,14 @@ impl Client {
         }
     }
 
+    /// The variable that picks an account, and the folder at home that is used without it.
+    pub(super) fn account_setting(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Claude => ("CLAUDE_CONFIG_DIR", ".claude"),
+            Self::Codex => ("CODEX_HOME", ".codex"),
+        }
+    }
+
     fn acceptance(self) -> String {
         format!("accepted-{}", self.adapter())
     }

@@ -3,6 +3,7 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use serde::Serialize;
+use serde_json::Value;
 
 use crate::adapters::failure::{Cause, Failure};
 
@@ -23,6 +24,20 @@ struct Spent {
 pub struct Usage {
     pub input_tokens: u64,
     pub output_tokens: u64,
+}
+
+impl Usage {
+    /// From a provider's counts, where those named `inputs` add up.
+    pub(super) fn read(counts: &Value, inputs: &[&str], output: &str) -> Option<Self> {
+        let input_tokens =
+            inputs.iter().filter_map(|name| counts[name].as_u64()).reduce(u64::saturating_add)?;
+        Some(Self { input_tokens, output_tokens: counts[output].as_u64().unwrap_or_default() })
+    }
+
+    pub(super) fn of_anthropic(counts: &Value) -> Option<Self> {
+        let inputs = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"];
+        Self::read(counts, &inputs, "output_tokens")
+    }
 }
 
 impl Meter {

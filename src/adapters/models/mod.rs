@@ -1,30 +1,42 @@
 //! Asks a model for JSON: audited, on a deadline, and tried again only where that can help.
 
+mod api;
 mod choice;
+mod claude;
+mod codex;
 mod meter;
 mod prompt;
+mod sealed;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use backon::{BackoffBuilder, ExponentialBuilder};
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 pub use choice::{Account, Choice, Client, OFFLINE, Offer, Reason, choose};
 pub use meter::{Meter, Usage};
 pub use prompt::Prompt;
 
+use self::api::Api;
+use self::sealed::Sealed;
 use super::audit::{Audit, Sent};
-use super::failure::{Cause, Failure, Outgoing};
+use super::failure::{Cause, Failure, Outgoing, within};
+use super::http::Endpoint;
 use super::process;
-use crate::config::{Adapter, Config, Driver, LLM_OP, sha256};
+use crate::config::{Adapter, Config, Driver, LLM_OP, Op, sha256};
 use crate::mask::Masker;
 use crate::project::Project;
 
 const TIMEOUT: Duration = Duration::from_secs(300);
 const PART_BYTES: usize = 45_000;
+/// Of a context, what the instructions and the answer take.
+const RESERVED_TOKENS: usize = 4096;
+/// Low enough for code, and for scripts other than Latin.
+const BYTES_PER_TOKEN: usize = 2;
 const MIN_PART_BYTES: usize = 500;
 const BACK_OFF: ExponentialBuilder = ExponentialBuilder::new()
     .with_min_delay(Duration::from_millis(500))
@@ -39,10 +51,17 @@ pub struct Model {
     name: String,
     destination: String,
     settings: Adapter,
-    account: Option<Account>,
+    route: Route,
     dir: PathBuf,
     audit: Audit,
     masker: Arc<Masker>,
+}
+
+#[derive(Clone)]
+enum Route {
+    Command(Op),
+    Client(Client, Option<Account>),
+    Server(Api, Box<Endpoint>),
 }
 
 pub struct Answer<T> {
@@ -57,6 +76,33 @@ struct Reply {
     text: String,
     usage: Option<Usage>,
     is_cut_off: bool,
+}
+
+impl Route {
+    fn new(settings: &Adapter, account: Option<&Account>) -> Result<Self> {
+        let (driver, op) = (settings.driver(), settings.ops.get(LLM_OP));
+        if let Some(client) = Client::ALL.into_iter().find(|client| client.driver() == driver) {
+            return Ok(Self::Client(
+                client,
+                account.filter(|account| account.client == client).cloned(),
+            ));
+        }
+        Ok(match (driver, op, Api::of(driver)) {
+            (Driver::Command, Some(op), _) => Self::Command(op.clone()),
+            (.., api) => Self::Server(api, Endpoint::new(settings, op, api.service())?.into()),
+        })
+    }
+
+    fn destination(&self, settings: &Adapter) -> String {
+        match self {
+            Self::Command(op) => op.command.first().cloned().unwrap_or_default(),
+            Self::Client(client, None) => sealed::program(*client, settings),
+            Self::Client(client, Some(account)) => {
+                format!("{} ({account})", sealed::program(*client, settings))
+            }
+            Self::Server(_, endpoint) => endpoint.host(),
+        }
+    }
 }
 
 impl From<String> for Reply {
@@ -77,17 +123,13 @@ impl Model {
             settings.part_bytes.is_none_or(|bytes| bytes >= MIN_PART_BYTES),
             "the part_bytes of {name} is too small\nhint: make it {MIN_PART_BYTES} or more"
         );
-        let account = account.filter(|account| account.client.driver() == settings.driver());
+        let route =
+            Route::new(&settings, account).with_context(|| format!("the adapter {name}"))?;
         let model = Self {
             name: name.to_owned(),
-            destination: settings
-                .ops
-                .get(LLM_OP)
-                .and_then(|op| op.command.first())
-                .cloned()
-                .unwrap_or_default(),
-            account: account.cloned(),
-            dir: project.repo.as_ref().map_or(&project.dir, |repo| &repo.root).clone(),
+            destination: route.destination(&settings),
+            route,
+            dir: super::working_dir(project).to_owned(),
             audit: Audit::of(project)?,
             masker: project.masker()?,
             settings,
@@ -107,26 +149,25 @@ impl Model {
 
     /// Changes when the same prompt may get another answer.
     pub fn identity(&self) -> String {
-        let Adapter { model, program, args, extra_args, env, url, url_env, ops, .. } =
-            &self.settings;
-        let driver = self.settings.driver();
-        let settings = serde_json::json!([
-            driver,
-            model,
-            program,
-            args,
-            extra_args,
-            env,
-            url,
-            url_env,
-            ops.get(LLM_OP)
-        ]);
+        let Adapter { model, program, args, extra_args, env, url, ops, .. } = &self.settings;
+        let (model, host) = match &self.route {
+            Route::Server(api, endpoint) => (api.model(&self.settings), endpoint.host()),
+            _ => (model.as_deref(), String::new()),
+        };
+        let (driver, op) = (self.settings.driver(), ops.get(LLM_OP));
+        let settings =
+            serde_json::json!([driver, model, program, args, extra_args, env, url, host, op]);
         format!("{}:{:.16}", self.name, sha256(settings.to_string()))
     }
 
     /// The most transcript that one prompt may hold.
     pub fn part_bytes(&self) -> usize {
-        self.settings.part_bytes.unwrap_or(PART_BYTES)
+        let usual =
+            (self.settings.driver() == Driver::Ollama).then_some(api::OLLAMA_CONTEXT_TOKENS);
+        let fitting = self.settings.context_tokens.or(usual).map_or(PART_BYTES, |context| {
+            context.saturating_sub(RESERVED_TOKENS).max(context / 4).saturating_mul(BYTES_PER_TOKEN)
+        });
+        self.settings.part_bytes.unwrap_or(fitting.clamp(MIN_PART_BYTES, PART_BYTES))
     }
 
     /// `config` may be stricter than the one that the model was chosen under.
@@ -153,12 +194,13 @@ impl Model {
     ) -> Result<Answer<T>, Failure> {
         let (mut text, mut delays) = (prompt.to_string(), BACK_OFF.build());
         let (mut calls, mut was_reminded) = (0, false);
+        let mut schema = Some(prompt.schema());
         let failure = loop {
             if let Err(failure) = self.admit(&text, thread, meter) {
                 break failure;
             }
             calls += 1;
-            let reply = self.call(&text, prompt).await;
+            let reply = self.call(&text, schema.clone()).await;
             let failure = match reply.and_then(|reply| reply.read(prompt, meter)) {
                 Ok((value, json)) => return Ok(Answer { value, json, calls }),
                 Err(failure) => failure,
@@ -168,6 +210,7 @@ impl Model {
                     text.push_str(REMINDER);
                     was_reminded = true;
                 }
+                Cause::NoSchema if schema.is_some() => schema = None,
                 Cause::Busy(Some(wait)) if wait > LONGEST_WAIT => {
                     let message = format!("{failure}; it asks to wait {} s", wait.as_secs());
                     break Failure::new(Cause::Quota, message);
@@ -182,24 +225,39 @@ impl Model {
     }
 
     fn admit(&self, text: &str, thread: &str, meter: &Meter) -> Result<(), Failure> {
+        if let Route::Server(_, endpoint) = &self.route {
+            endpoint.ensure_key()?;
+        }
         meter.count_call()?;
         let sent = Sent::now(&self.name, &self.destination, text);
         Ok(self.audit.record(&Sent { thread: Some(thread.to_owned()), ..sent })?)
     }
 
-    async fn call(&self, text: &str, _prompt: &Prompt) -> Result<Reply, Failure> {
-        let outgoing = Outgoing { text, masker: &self.masker };
+    async fn call(&self, text: &str, schema: Option<Value>) -> Result<Reply, Failure> {
+        let (settings, outgoing) = (&self.settings, Outgoing { text, masker: &self.masker });
         let call = async {
-            match self.settings.driver() {
-                Driver::Command => {
-                    let op = &self.settings.ops[LLM_OP];
-                    process::run_op(&self.settings, op, &self.dir, outgoing).await.map(Reply::from)
+            match &self.route {
+                Route::Command(op) => {
+                    process::run_op(settings, op, &self.dir, outgoing).await.map(Reply::from)
                 }
-                driver => Err(Failure::new(Cause::SetUp, format!("no {driver} driver"))),
+                Route::Client(client, account) => {
+                    let sealed = Sealed::new(*client, settings, account.as_ref(), &self.dir)?;
+                    let schema = schema.unwrap_or_default();
+                    match client {
+                        Client::Claude => claude::call(sealed, &schema, outgoing).await,
+                        Client::Codex => codex::call(sealed, &schema, outgoing).await,
+                    }
+                }
+                Route::Server(api, endpoint) => {
+                    let request = api.request(settings, text, schema).to_string();
+                    api.reply(
+                        endpoint.send(request, outgoing).await.map_err(api::understood)?,
+                        text.len(),
+                    )
+                }
             }
         };
-        let limit = self.settings.timeout_or(TIMEOUT);
-        tokio::time::timeout(limit, call).await.unwrap_or_else(|_| Err(Failure::timed_out(limit)))
+        within(settings.timeout_or(TIMEOUT), call).await
     }
 
     fn explained(&self, failure: Failure) -> Failure {
