@@ -1,6 +1,84 @@
-#[derive(clap::Args)]
-pub struct Args {}
+use std::io::{self, IsTerminal};
 
-pub fn run(_: Args) -> anyhow::Result<()> {
-    anyhow::bail!("not built yet")
+use anyhow::{Context, Result};
+
+use super::output;
+use crate::knowledge::{self, Capture, Kind, Origin, Status, Visibility, split_list};
+use crate::project::Project;
+use crate::state::files;
+
+/// Note a decision, convention, pitfall or incident in the inbox
+#[derive(clap::Args)]
+#[command(after_help = "\
+Example:
+  kontext capture --kind decision --title \"Round prices half-even\" \\
+    --paths src/pricing --body \"Half-up drifted from the ledger by a cent per 200 orders.\"")]
+pub struct Args {
+    /// decision, convention, pitfall, incident or architecture
+    #[arg(long)]
+    kind: Kind,
+    /// One line that states it
+    #[arg(long, allow_hyphen_values = true)]
+    title: String,
+    /// What holds, why, and what follows; read from stdin when it is `-`, or when there is no summary
+    #[arg(long, allow_hyphen_values = true)]
+    body: Option<String>,
+    /// One sentence for lists and briefs
+    #[arg(long, allow_hyphen_values = true)]
+    summary: Option<String>,
+    /// The files, folders or globs that it governs, with commas or spaces between them
+    #[arg(long, alias = "path", num_args = 1.., value_name = "PATH")]
+    paths: Vec<String>,
+    /// Words to find it by
+    #[arg(long, alias = "tag", num_args = 1.., value_name = "TAG")]
+    tags: Vec<String>,
+    /// The commits that it was made in
+    #[arg(long, num_args = 1.., value_name = "SHA")]
+    commits: Vec<String>,
+    /// The entries that it replaces once it is promoted
+    #[arg(long, num_args = 1.., value_name = "ID")]
+    supersedes: Vec<String>,
+    /// Such as proposed [default: accepted for a decision, else active]
+    #[arg(long)]
+    status: Option<Status>,
+    /// Keep it to yourself: it can never be promoted
+    #[arg(long)]
+    private: bool,
+    /// Skip the inbox: write it into the store and stage it
+    #[arg(long)]
+    promote: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let project = Project::here()?;
+    let body = match args.body {
+        Some(body) if body != "-" => body,
+        // A script's stdin may be a pipe that never closes, so it is read only when it is needed.
+        None if args.summary.is_some() || io::stdin().is_terminal() => String::new(),
+        _ => files::text_from(io::stdin()).context("cannot read the body")?,
+    };
+    let items = |lists: Vec<String>| lists.iter().flat_map(|list| split_list(list)).collect();
+    let capture = Capture {
+        kind: args.kind,
+        title: args.title,
+        body,
+        summary: args.summary,
+        status: args.status,
+        paths: items(args.paths),
+        tags: items(args.tags),
+        commits: items(args.commits),
+        supersedes: items(args.supersedes),
+        visibility: if args.private { Visibility::Private } else { Visibility::Team },
+        origin: Origin::Cli,
+        promote: args.promote,
+        ..Capture::default()
+    };
+    let captured = knowledge::capture(&project, capture)?;
+    for warning in &captured.warnings {
+        warning!("{warning}");
+    }
+    if args.json { output::json(&captured) } else { Ok(say!("{captured}")?) }
 }

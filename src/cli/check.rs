@@ -1,6 +1,53 @@
-#[derive(clap::Args)]
-pub struct Args {}
+use anyhow::Result;
 
-pub fn run(_: Args) -> anyhow::Result<()> {
-    anyhow::bail!("not built yet")
+use super::Reported;
+use super::output::{self, count, red, yellow};
+use crate::knowledge::check;
+use crate::project::Project;
+
+/// Validate the store and scan it for secrets
+///
+/// Malformed entries, duplicate ids or numbers, dangling links and credentials are errors, and make
+/// the exit status 1. Paths that match nothing and personal data are warnings.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Example:
+  kontext check --staged")]
+pub struct Args {
+    /// Check what the next commit changes, as git's index has it
+    #[arg(long)]
+    staged: bool,
+    /// Fail on warnings too
+    #[arg(long)]
+    strict: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let project = Project::here()?;
+    let report = if args.staged { check::staged(&project) } else { check::working_tree(&project) }?;
+    let (errors, warnings) = (report.errors(), report.problems.len() - report.errors());
+    if args.json {
+        output::json(&report)?;
+    } else {
+        for problem in &report.problems {
+            say!(
+                "{}: {problem}",
+                if problem.is_error() { red("error") } else { yellow("warning") }
+            )?;
+        }
+        let found = if report.problems.is_empty() {
+            "no problems".to_owned()
+        } else {
+            format!(
+                "{}, {}",
+                count(errors, "error", "errors"),
+                count(warnings, "warning", "warnings")
+            )
+        };
+        say!("Checked {}: {found}.", count(report.checked, "entry", "entries"))?;
+    }
+    if errors > 0 || (args.strict && warnings > 0) { Err(Reported.into()) } else { Ok(()) }
 }

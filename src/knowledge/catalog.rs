@@ -23,7 +23,7 @@ use crate::error;
 use crate::state::State;
 
 /// Changes whenever the same file would parse to something else.
-const FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), "/1");
+const FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), "/2");
 /// An index row is a stamp, a checksum, and the lengths of a key and of a value.
 const ROW_WORDS: usize = 4;
 
@@ -42,6 +42,7 @@ pub(super) struct Catalog<R> {
     pub rows: Vec<Row>,
     /// What the scan could not enter.
     pub problems: Vec<Problem>,
+    drafts: Vec<PathBuf>,
     root: PathBuf,
     cache: PathBuf,
     keys: String,
@@ -84,7 +85,7 @@ impl<R: Reader> Catalog<R> {
     pub fn open(reader: R, root: &Path, folders: &[&str], state: &State, identity: &str) -> Self {
         let name = format!("{:016x}.catalog", xxh3_64(identity.as_bytes()));
         let cache = state.path("cache").join(name);
-        let Scan { found, problems, .. } = Scan::of(root, folders);
+        let Scan { found, problems, drafts, .. } = Scan::of(root, folders);
         let Remembered { slots, keys, values } = Remembered::load(&cache).unwrap_or_default();
         let mut unknown = Vec::new();
         let row = |(at, Found { file, stamp }): (usize, Found)| {
@@ -94,12 +95,16 @@ impl<R: Reader> Catalog<R> {
         };
         let rows = found.into_iter().enumerate().map(row).collect();
         let root = root.to_owned();
-        let mut catalog = Self { reader, rows, problems, root, cache, keys, values };
+        let mut catalog = Self { reader, rows, problems, drafts, root, cache, keys, values };
         if !unknown.is_empty() || slots.len() > catalog.rows.len() {
             catalog.learn(&unknown);
             let _ = catalog.save(state);
         }
         catalog
+    }
+
+    pub fn remove_drafts(&self) {
+        self.drafts.iter().for_each(|draft| _ = fs::remove_file(draft));
     }
 
     /// Empty for a file that could not be read.

@@ -72,6 +72,13 @@ impl Entry {
         first_free(&format!("{date}-{}", self.slug()), is_taken)
     }
 
+    pub(super) fn id_spells_title(&self) -> bool {
+        let counter = self.id.strip_prefix(&self.free_id(|_| false));
+        counter.is_some_and(|counter| {
+            counter.chars().all(|c| c == '-' || c.is_ascii_digit()) && counter.len() <= 4
+        })
+    }
+
     /// The title's words in any script, joined by hyphens.
     pub(super) fn slug(&self) -> String {
         let title = without_redactions(&self.title).to_lowercase().replace(['\'', '’'], "");
@@ -110,6 +117,13 @@ impl Entry {
             .text("author", self.author.as_deref().unwrap_or_default())
             .lines(&self.unknown_keys);
     }
+}
+
+pub(super) fn too_large() -> String {
+    format!(
+        "the entry is larger than {} MiB\nhint: say what and why, and link to the rest",
+        MAX_ENTRY_BYTES >> 20
+    )
 }
 
 pub(super) fn today() -> Date {

@@ -11,7 +11,6 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 
 use super::catalog::{Catalog, Reader};
-use super::entry::MAX_ENTRY_BYTES;
 use super::{Candidate, Problem, Store, lookup, pending};
 use crate::project::Project;
 use crate::state::{Lock, State, files};
@@ -161,11 +160,6 @@ impl<'a> Inbox<'a> {
 
     pub(super) fn write(&self, candidate: &Candidate) -> Result<()> {
         let (id, text) = (&candidate.entry.id, candidate.to_markdown());
-        ensure!(
-            text.len() <= MAX_ENTRY_BYTES,
-            "the entry is larger than {} MiB\nhint: say what and why, and link to the rest",
-            MAX_ENTRY_BYTES >> 20
-        );
         // What is acknowledged must be readable.
         Candidate::parse(id, text.as_bytes()).context("cannot store the entry")?;
         self.state.folder(WAITING)?;

@@ -84,6 +84,15 @@ pub enum Status {
 }
 
 impl Status {
+    pub const ALL: [Self; 6] = [
+        Self::Accepted,
+        Self::Active,
+        Self::Proposed,
+        Self::Rejected,
+        Self::Deprecated,
+        Self::Superseded,
+    ];
+
     pub fn name(self) -> &'static str {
         ["accepted", "active", "proposed", "rejected", "deprecated", "superseded"][self as usize]
     }

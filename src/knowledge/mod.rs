@@ -4,9 +4,14 @@
 //! hides another, and writing touches only what it must.
 
 pub mod adr;
+pub mod blobs;
 mod candidate;
+mod capture;
 mod catalog;
+pub mod check;
+mod edit;
 mod entry;
+pub mod event;
 mod front_matter;
 mod inbox;
 mod kind;
@@ -17,13 +22,19 @@ mod parse;
 pub mod paths;
 mod pending;
 mod problem;
+mod promote;
 mod prose;
+pub mod review;
 mod scan;
+mod setup;
+mod shown;
 pub mod similarity;
 mod store;
 mod supersede;
 
 pub use candidate::{Candidate, CandidateView, Origin, Visibility};
+pub use capture::{Capture, Captured, capture};
+pub use edit::edit;
 pub use entry::Entry;
 pub use front_matter::split_list;
 pub use inbox::{Inbox, Listing};
@@ -32,4 +43,6 @@ pub use known::{Known, Place, Record};
 pub use layout::{Layout, STORE_DIR};
 pub use paths::PathSet;
 pub use problem::{Problem, Severity};
+pub use promote::{Promoted, promote};
+pub use setup::{SetUp, set_up};
 pub use store::{Card, Store};

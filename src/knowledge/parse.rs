@@ -6,7 +6,7 @@ use std::io::Read;
 use anyhow::{Result, ensure};
 use jiff::civil::Date;
 
-use super::entry::{MAX_ENTRY_BYTES, one_line, tidy_body};
+use super::entry::{MAX_ENTRY_BYTES, one_line, tidy_body, too_large};
 use super::front_matter::FrontMatter;
 use super::{Entry, Kind, Status, adr, paths, prose};
 use crate::state::files;
@@ -15,7 +15,7 @@ use crate::state::files;
 pub(super) fn text_of(bytes: impl Read) -> Result<String> {
     let mut saved = Vec::with_capacity(4096);
     bytes.take(MAX_ENTRY_BYTES as u64 + 1).read_to_end(&mut saved)?;
-    ensure!(saved.len() <= MAX_ENTRY_BYTES, "it is larger than {} MiB", MAX_ENTRY_BYTES >> 20);
+    ensure!(saved.len() <= MAX_ENTRY_BYTES, too_large());
     let text = files::text_from(&saved[..])?;
     ensure!(!text.contains('\0'), "it is not text\nhint: save it as UTF-8");
     Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text })

@@ -2,7 +2,7 @@
 
 use std::fs::{self, DirEntry, Metadata};
 use std::io::ErrorKind;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use rayon::prelude::*;
@@ -26,6 +26,8 @@ pub(super) struct Found {
 pub(super) struct Scan {
     pub found: Vec<Found>,
     pub problems: Vec<Problem>,
+    /// Files that kontext is writing, or was when it was killed.
+    pub drafts: Vec<PathBuf>,
     now: Duration,
 }
 
@@ -42,12 +44,13 @@ impl Scan {
     }
 
     fn at(now: Duration) -> Self {
-        Self { found: Vec::new(), problems: Vec::new(), now }
+        Self { found: Vec::new(), problems: Vec::new(), drafts: Vec::new(), now }
     }
 
     fn absorb(&mut self, mut other: Self) {
         self.found.append(&mut other.found);
         self.problems.append(&mut other.problems);
+        self.drafts.append(&mut other.drafts);
     }
 
     fn failed(mut self, file: &str, message: impl ToString) -> Self {
@@ -85,6 +88,7 @@ impl Scan {
         let name = child.file_name();
         let name = name.to_string_lossy();
         if layout::is_skipped(&name) {
+            self.drafts.extend(name.starts_with(".kontext-draft-").then(|| child.path()));
             return self;
         }
         let file = [folder, "/", &name].concat();

@@ -13,7 +13,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::catalog::{Catalog, Reader};
 use super::paths::{self, PathSet};
-use super::{Entry, Layout, Problem, Status, adr, lookup, prose};
+use super::{Entry, Kind, Layout, Problem, Status, adr, lookup, prose};
 use crate::project::Project;
 
 pub struct Store {
@@ -31,7 +31,10 @@ pub struct Card<'a> {
     /// Changes whenever the entry does, and is the same in every run until then.
     pub revision: u64,
     pub is_active: bool,
-    status: &'a str,
+    pub kind: Kind,
+    /// As YYYY-MM-DD, which sorts by age, or empty.
+    pub date: &'a str,
+    status: Status,
     supersedes: &'a str,
     superseded_by: &'a str,
     paths: &'a str,
@@ -50,7 +53,9 @@ impl Reader for Layout {
         let list = |items: &[String]| items.join("\t").replace('\n', " ");
         let lists =
             [&entry.supersedes, &entry.superseded_by, &entry.paths].map(|items| list(items));
-        format!("{}\n{}\n{}", entry.id, entry.status, lists.join("\n"))
+        let (kind, status) = (entry.kind as u8, entry.status as u8);
+        let date = entry.date.map(|date| date.to_string()).unwrap_or_default();
+        format!("{}\n{kind}{status}{date}\n{}", entry.id, lists.join("\n"))
     }
 }
 
@@ -99,6 +104,16 @@ impl Store {
     pub fn entry(&self, card: &Card) -> Option<Entry> {
         let entry = self.catalog.value(&self.catalog.rows[card.row]).ok()?;
         Some(self.as_overruled(card.row, entry))
+    }
+
+    /// The file of every entry, readable or not.
+    pub(super) fn files(&self) -> impl Iterator<Item = &str> {
+        self.catalog.rows.iter().map(|row| row.file.as_str())
+    }
+
+    /// Removes what a killed promotion left half-written. Only the holder of the inbox's lock may.
+    pub(super) fn remove_abandoned_drafts(&self) {
+        self.catalog.remove_drafts();
     }
 
     /// Changes whenever any entry does.
@@ -158,12 +173,16 @@ impl Store {
     fn card(&self, row: usize) -> Option<Card<'_>> {
         let found = &self.catalog.rows[row];
         let mut fields = self.catalog.key(found).split('\n');
-        let (id, status) = (fields.next()?, fields.next()?);
+        let (id, (codes, date)) = (fields.next()?, fields.next()?.split_at_checked(2)?);
+        let code = |at: usize| usize::from(codes.as_bytes()[at] - b'0');
+        let (kind, status) = (*Kind::ALL.get(code(0))?, *Status::ALL.get(code(1))?);
         let mut card = Card {
             id,
             file: &found.file,
             revision: found.revision(),
-            is_active: [Status::Accepted.name(), Status::Active.name()].contains(&status),
+            is_active: status.is_active(),
+            kind,
+            date,
             status,
             supersedes: fields.next()?,
             superseded_by: fields.next()?,
@@ -183,7 +202,7 @@ impl Store {
         let cards: Vec<Card> = self.cards().collect();
         let (mut successors, mut rejected) = (HashMap::<_, Vec<_>>::new(), HashSet::new());
         for card in &cards {
-            if card.status == Status::Rejected.name() {
+            if card.status == Status::Rejected {
                 rejected.extend(card.names());
             }
             let replaced = card.supersedes.split_terminator('\t').filter(|id| *id != card.id);
@@ -197,7 +216,7 @@ impl Store {
                 ids.sort();
                 return Some((card.row, ids));
             }
-            let stands_again = card.status == Status::Superseded.name()
+            let stands_again = card.status == Status::Superseded
                 && !successors.contains_key(card.id)
                 && card.superseded_by.split('\t').all(|id| rejected.contains(id));
             stands_again.then(|| (card.row, Vec::new()))

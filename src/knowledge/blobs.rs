@@ -1,0 +1,62 @@
+//! Entries as git has them, in the index or in a commit, whatever the working tree says.
+
+use anyhow::{Context, Result, anyhow};
+
+use super::entry::{MAX_ENTRY_BYTES, too_large};
+use super::{Entry, Layout, Problem};
+use crate::error;
+use crate::git::Repo;
+
+/// A store file, and git's name for one version of it: an object id, `HEAD:file` or `:file`.
+#[derive(Clone, Debug)]
+pub struct Blob {
+    pub file: String,
+    pub object: String,
+}
+
+/// The entry in each blob, in their order.
+pub fn entries(
+    repo: &Repo,
+    layout: &Layout,
+    blobs: &[Blob],
+) -> Result<Vec<Result<Entry, Problem>>> {
+    let contents = blobs.iter().zip(contents(repo, blobs)?);
+    Ok(contents.map(|(blob, bytes)| parse(layout, &blob.file, &bytes)).collect())
+}
+
+pub(super) fn parse(
+    layout: &Layout,
+    file: &str,
+    bytes: &Result<Vec<u8>>,
+) -> Result<Entry, Problem> {
+    let problem = |error: &anyhow::Error| Problem::error(file, error::describe(error));
+    layout.parse(file, &bytes.as_ref().map_err(problem)?[..]).map_err(|error| problem(&error))
+}
+
+/// The bytes of each blob. Sizes are asked first, so that an oversized one is never read.
+pub(super) fn contents(repo: &Repo, blobs: &[Blob]) -> Result<Vec<Result<Vec<u8>>>> {
+    if blobs.is_empty() {
+        return Ok(Vec::new());
+    }
+    let names: String = blobs.iter().map(|blob| blob.object.replace('\n', " ") + "\n").collect();
+    let sizes =
+        repo.feed(["cat-file", "--batch-check=%(objectname) %(objectsize)"], names.as_bytes())?;
+    let sizes = String::from_utf8_lossy(&sizes);
+    let sized = sizes.lines().map(|line| {
+        let (id, size) = line.rsplit_once(' ').unwrap_or_default();
+        let size: usize = size.parse().ok().context("git does not have it")?;
+        if size > MAX_ENTRY_BYTES { Err(anyhow!(too_large())) } else { Ok((id, size)) }
+    });
+    let sized: Vec<_> = sized.collect();
+    let ids: String = sized.iter().flatten().map(|(id, _)| format!("{id}\n")).collect();
+    let printed = repo.feed(["cat-file", "--batch=%(objecttype)"], ids.as_bytes())?;
+    let mut rest = &printed[..];
+    let next = |sized: Result<(&str, usize)>| {
+        let (_, size) = sized?;
+        let start = memchr::memchr(b'\n', rest).map_or(0, |header| header + 1);
+        let bytes = rest.get(start..start + size).context("git's answer was cut short")?;
+        rest = rest.get(start + size + 1..).unwrap_or_default();
+        Ok(bytes.to_vec())
+    };
+    Ok(sized.into_iter().map(next).collect())
+}
