@@ -3,7 +3,12 @@
 use std::fmt;
 use std::ops::Range;
 
+use bstr::{ByteSlice, ByteVec};
 use serde::{Serialize, Serializer};
+
+use super::text::Text;
+
+pub(super) const MARK_OPENING: &str = "[redacted:";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Span {
@@ -34,6 +39,11 @@ pub enum Class {
 }
 
 impl Class {
+    const ALL: [Self; 11] = {
+        use Class::*;
+        [PrivateKey, Token, Secret, Random, Iban, Card, Email, Ip, Phone, Name, Custom]
+    };
+
     /// Whether it grants access, unlike personal data and the user's own patterns.
     pub fn is_credential(self) -> bool {
         self <= Self::Random
@@ -66,4 +76,82 @@ impl Serialize for Class {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(self.name())
     }
+}
+
+/// What replaces a span, in parts.
+pub(super) fn mark(class: Class) -> [&'static str; 3] {
+    [MARK_OPENING, class.name(), "]"]
+}
+
+/// The marks that an earlier masking left in `text`.
+pub(super) fn marks(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    memchr::memchr_iter(b'[', text).filter_map(|start| {
+        let name = text[start..].strip_prefix(MARK_OPENING.as_bytes())?;
+        let is_here = |class: &&Class| {
+            name.strip_prefix(class.name().as_bytes()).is_some_and(|rest| rest.starts_with(b"]"))
+        };
+        Some(
+            start
+                ..start
+                    + mark(*Class::ALL.iter().find(is_here)?).map(str::len).iter().sum::<usize>(),
+        )
+    })
+}
+
+pub(super) fn is_in_mark(text: Text, at: usize) -> bool {
+    let name = text.run_start(at, 8, |byte| byte.is_ascii_lowercase() || byte == b'-');
+    text.is_after(name, MARK_OPENING)
+}
+
+/// Those of the ordered `spans` that reach into `range`.
+pub(super) fn touching<'a>(spans: &'a [Span], range: &Range<usize>) -> &'a [Span] {
+    let spans = &spans[spans.partition_point(|span| span.range.end <= range.start)..];
+    &spans[..spans.partition_point(|span| span.range.start < range.end)]
+}
+
+/// `range` of `text`, with a mark for each of the `spans` that touch it.
+pub(super) fn apply(text: &[u8], range: Range<usize>, spans: &[Span]) -> Vec<u8> {
+    let (mut masked, mut done) = (Vec::with_capacity(range.len()), range.start);
+    for span in spans {
+        masked.push_str(&text[done..span.range.start.max(done)]);
+        mark(span.class).iter().for_each(|part| masked.push_str(part));
+        done = span.range.end.min(range.end);
+    }
+    masked.push_str(&text[done..range.end]);
+    masked
+}
+
+/// `spans` in order, and joined where they overlap.
+pub(super) fn merged(mut spans: Vec<Span>) -> Vec<Span> {
+    spans.sort_by_key(|span| span.range.start);
+    spans.dedup_by(|next, kept| {
+        let overlaps = next.range.start < kept.range.end;
+        if overlaps {
+            kept.range.end = kept.range.end.max(next.range.end);
+            kept.class = kept.class.min(next.class);
+        }
+        overlaps
+    });
+    spans
+}
+
+/// The ordered `spans` without what is already a mark.
+pub(super) fn unmarked(text: &[u8], spans: Vec<Span>) -> Vec<Span> {
+    if spans.is_empty() || !text.contains_str(MARK_OPENING) {
+        return spans;
+    }
+    let (mut marks, mut unmarked) = (marks(text).peekable(), Vec::new());
+    for Span { mut range, class } in spans {
+        while let Some(mark) = marks.peek().filter(|mark| mark.start < range.end).cloned() {
+            unmarked.push(Span { range: range.start..mark.start, class });
+            range.start = range.start.max(mark.end);
+            if mark.end > range.end {
+                break;
+            }
+            marks.next();
+        }
+        unmarked.push(Span { range, class });
+    }
+    unmarked.retain(|span| !span.range.is_empty());
+    unmarked
 }

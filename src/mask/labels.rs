@@ -1,0 +1,168 @@
+//! Decides what a name such as `DB_PASSWORD` or `maxTokenCount` says about the value it is given.
+
+use std::ops::Range;
+
+use super::text::{Text, Words, is_identifier, words_of};
+use super::values::Sense;
+
+/// The words that make a name a label, in lower case. Of two that start alike, the longer is first.
+pub const CUES: &[(&str, Sense)] = &[
+    ("password", Sense::Password),
+    ("passwd", Sense::Password),
+    ("passphrase", Sense::Password),
+    ("passcode", Sense::Password),
+    ("passwort", Sense::Password),
+    ("passe", Sense::Password),
+    ("pass", Sense::Secret),
+    ("pwd", Sense::Password),
+    ("_pwd", Sense::Password),
+    ("_pw", Sense::Password),
+    (" pwd", Sense::Password),
+    (" pw", Sense::Secret),
+    ("pw:", Sense::Secret),
+    ("pw=", Sense::Secret),
+    ("psk", Sense::Secret),
+    ("mnemonic", Sense::Secret),
+    ("secret", Sense::Secret),
+    ("token", Sense::Token),
+    ("keys", Sense::Key),
+    ("key", Sense::Key),
+    ("authorization", Sense::Token),
+    ("auth", Sense::Token),
+    ("bearer", Sense::Token),
+    ("credentials", Sense::Token),
+    ("credential", Sense::Token),
+    ("creds", Sense::Token),
+    ("_pat", Sense::Token),
+    ("cookie", Sense::Key),
+    ("sessid", Sense::Key),
+    ("sessionid", Sense::Key),
+    ("sig=", Sense::Key),
+    ("signature=", Sense::Key),
+    ("salt", Sense::Key),
+    ("pin", Sense::Pin),
+    ("kennwort", Sense::Password),
+    ("wachtwoord", Sense::Password),
+    ("senha", Sense::Password),
+    ("heslo", Sense::Password),
+    ("hasło", Sense::Password),
+    ("aseña", Sense::Password),
+    ("ароль", Sense::Password),
+    ("密码", Sense::Password),
+    ("密碼", Sense::Password),
+    ("密钥", Sense::Token),
+    ("パスワード", Sense::Password),
+    ("비밀번호", Sense::Password),
+];
+
+/// After the cue, these leave the name a secret's.
+static NEUTRAL: Words = Words::new(
+    "value val data base b hex raw plain text string str prod production stage staging dev test \
+     live local old new current confirm confirmation primary secondary default hash key",
+);
+/// After the cue, these make it the name of something about a secret.
+static DESCRIPTIVE: Words = Words::new(
+    "file path dir url uri endpoint name names id ids arn ref type kind length len size min max count \
+     limit budget usage ttl timeout expiry expires expiration at field header param label prefix \
+     policy regex pattern format algorithm alg method mode version fingerprint digest sha commit \
+     error message hint prompt input placeholder env var command cmd stdin provider service store \
+     user username email host domain index address",
+);
+/// Before "key", these make it a credential.
+static KEY_KINDS: Words = Words::new(
+    "api access secret private auth signing sign encryption encrypt master license licence account \
+     client app application shared subscription service admin consumer deploy session hmac jwt \
+     webhook write ingest server role aes crypto",
+);
+/// Before a cue, these make it something else.
+static OTHER_KINDS: Words = Words::new(
+    "public pub publishable site cache idempotency primary foreign sort partition row object s \
+     dedup dedupe lookup storage routing group trace request page next continuation pagination \
+     cancellation by com first second last single multi render all tests test mid low high s sur \
+     over under tres host gpg recv commit function method",
+);
+
+pub struct Label {
+    pub name: Range<usize>,
+    pub cue: Range<usize>,
+    pub sense: Sense,
+}
+
+impl Label {
+    pub fn around(text: Text, cue: Range<usize>, sense: Sense) -> Option<Self> {
+        let is_trimmed = |byte| b" _=:".contains(&byte);
+        let cue = text.run_end(cue.start, 1, is_trimmed)..text.run_start(cue.end, 1, is_trimmed);
+        let (last, next) = (text.before(cue.end), text.at(cue.end));
+        if next.is_ascii_lowercase() && last.is_ascii()
+            || next.is_ascii_uppercase() && last.is_ascii_uppercase()
+        {
+            return None;
+        }
+        let belongs = |byte| is_identifier(byte) || b"-.".contains(&byte);
+        let start = text.past_escape(text.run_start(cue.start, 64, belongs)).min(cue.start);
+        let end = if last.is_ascii() { text.run_end(cue.end, 48, belongs) } else { cue.end };
+        let end = text.run_start(end, end - cue.end, |byte| b"-.".contains(&byte));
+        let label = Self { name: start..end, cue, sense };
+        let sense = label.qualified(text)?;
+        Some(Self { sense: label.suffixed(text, sense)?, ..label })
+    }
+
+    /// What the word before the cue makes of it.
+    fn qualified(&self, text: Text) -> Option<Sense> {
+        // In prose, that word is not part of the name.
+        let is_bare = self.name.start == self.cue.start;
+        let end = self.cue.start - usize::from(is_bare && text.before(self.cue.start) == b' ');
+        let start = if is_bare { text.run_start(end, 16, is_identifier) } else { self.name.start };
+        let kind = words_of(&text[start..end]).next_back().unwrap_or_default();
+        let cue = text.slice(&self.cue);
+        let is_glued =
+            text.before(self.cue.start).is_ascii_lowercase() && cue[0].is_ascii_lowercase();
+        let is_path =
+            text.before(self.name.start) == b'/' && is_identifier(text.before(self.name.start - 1));
+        Some(match self.sense {
+            Sense::Pin if is_glued => return None,
+            _ if is_path => Sense::Key,
+            Sense::Key if KEY_KINDS.has(kind) => Sense::Token,
+            Sense::Password => Sense::Password,
+            Sense::Secret if cue == b"PASS" && is_bare && text.at(self.cue.end) != b'=' => {
+                return None;
+            }
+            Sense::Secret | Sense::Token if kind.eq_ignore_ascii_case(b"test") => self.sense,
+            _ if OTHER_KINDS.has(kind) => return None,
+            Sense::Key if cue == b"KEY" && !is_bare => Sense::Token,
+            sense => sense,
+        })
+    }
+
+    /// What the words after the cue make of it.
+    fn suffixed(&self, text: Text, sense: Sense) -> Option<Sense> {
+        let suffix = &text[self.cue.end..self.name.end];
+        if words_of(suffix).all(|word| NEUTRAL.has(word)) {
+            return Some(sense);
+        }
+        if text.eat(self.cue.start, "secret_id") == Some(self.name.end) {
+            return Some(Sense::Token);
+        }
+        match sense {
+            _ if suffix.contains(&b'.') || words_of(suffix).any(|word| DESCRIPTIVE.has(word)) => {
+                None
+            }
+            Sense::Password | Sense::Secret => Some(Sense::Token),
+            Sense::Token | Sense::Key => Some(Sense::Key),
+            Sense::Pin => text.eat(self.name.end - 4, "code").map(|_| Sense::Pin),
+        }
+    }
+
+    pub fn is(&self, text: Text, cue: &str) -> bool {
+        text.eat(self.cue.start, cue) == Some(self.name.end)
+    }
+
+    pub fn is_flag(&self, text: Text) -> bool {
+        text.at(self.name.start) == b'-'
+    }
+
+    /// As the names of environment variables are.
+    pub fn is_upper_case(&self, text: Text) -> bool {
+        !text.slice(&self.name).iter().any(u8::is_ascii_lowercase)
+    }
+}

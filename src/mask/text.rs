@@ -1,0 +1,178 @@
+//! The bytes being searched, and what every rule asks about the neighbours of a position.
+//!
+//! Rules read bytes, not `str`: input need not be UTF-8, and any other script is a word boundary.
+
+use std::collections::HashSet;
+use std::ops::{Deref, Range};
+use std::sync::OnceLock;
+
+#[derive(Clone, Copy)]
+pub struct Text<'a>(pub &'a [u8]);
+
+impl<'a> Text<'a> {
+    /// Past the end there is a line break, so a text ends as a line does.
+    pub fn at(self, at: usize) -> u8 {
+        self.0.get(at).copied().unwrap_or(b'\n')
+    }
+
+    pub fn before(self, at: usize) -> u8 {
+        self.at(at.wrapping_sub(1))
+    }
+
+    /// At most `reach` bytes from `at` on.
+    pub fn ahead(self, at: usize, reach: usize) -> &'a [u8] {
+        &self.0[at.min(self.len())..at.saturating_add(reach).min(self.len())]
+    }
+
+    /// At most `reach` bytes before `at`.
+    pub fn behind(self, at: usize, reach: usize) -> &'a [u8] {
+        &self.0[at.saturating_sub(reach)..at]
+    }
+
+    /// As [`Text::behind`], but not past the start of the line.
+    pub fn line_behind(self, at: usize, reach: usize) -> &'a [u8] {
+        &self.0[self.run_start(at, reach, |byte| byte != b'\n')..at]
+    }
+
+    /// Where the run of bytes that `belong` ends. The `reach` is what keeps every rule linear.
+    pub fn run_end(self, from: usize, reach: usize, belong: impl Fn(u8) -> bool) -> usize {
+        from + self.ahead(from, reach).iter().take_while(|&&byte| belong(byte)).count()
+    }
+
+    pub fn run_start(self, to: usize, reach: usize, belong: impl Fn(u8) -> bool) -> usize {
+        to - self.behind(to, reach).iter().rev().take_while(|&&byte| belong(byte)).count()
+    }
+
+    pub fn skip_blanks(self, from: usize) -> usize {
+        self.run_end(from, 80, is_blank)
+    }
+
+    /// The end of `word`, if it stands at `at` in any letter case.
+    pub fn eat(self, at: usize, word: &str) -> Option<usize> {
+        self.ahead(at, word.len()).eq_ignore_ascii_case(word.as_bytes()).then(|| at + word.len())
+    }
+
+    pub fn eat_any(self, at: usize, words: &[&str]) -> Option<usize> {
+        words.iter().find_map(|word| self.eat(at, word))
+    }
+
+    pub fn is_after(self, at: usize, word: &str) -> bool {
+        self.behind(at, word.len()).eq_ignore_ascii_case(word.as_bytes())
+    }
+
+    /// Whether no letter or digit comes before `at`, but for the end of `\n`, `%3D` or a colour code.
+    pub fn starts_word(self, at: usize) -> bool {
+        match self.behind(at, 6) {
+            [.., b'\\', b'n' | b'r' | b't'] | [.., b'%', b'0' | b'2' | b'3', _] => true,
+            [b'\\', b'u', b'0', b'0', _, _] => true,
+            [.., b'0'..=b'9' | b'[', b'm'] => self.behind(at, 12).contains(&0x1b),
+            [.., last] => !last.is_ascii_alphanumeric(),
+            [] => true,
+        }
+    }
+
+    /// `start`, moved past the letter of an escape such as `\n` that a run has taken in.
+    pub fn past_escape(self, start: usize) -> usize {
+        match (self.before(start), self.at(start)) {
+            (b'\\', b'n' | b'r' | b't') => start + 1,
+            (b'\\', b'u') if self.eat(start, "u00").is_some() => start + 5,
+            (b'[' | b';', b'0'..=b'9') if self.behind(start, 8).contains(&0x1b) => {
+                let end = self.run_end(start, 3, |byte| byte.is_ascii_digit());
+                if self.at(end) == b'm' { end + 1 } else { start }
+            }
+            _ => start,
+        }
+    }
+
+    /// Whether only blanks, or a comment, are left on the line. An escaped line break counts.
+    pub fn ends_line(self, at: usize) -> bool {
+        let next = self.skip_blanks(at);
+        matches!(self.at(next), b'\n' | b'\r' | b'#')
+            || self.eat_any(next, &["\\n", "\\r"]).is_some()
+    }
+
+    /// Whether one of the last `count` words before `at`, on its line, is among `words`.
+    pub fn follows(self, at: usize, count: usize, words: &Words) -> bool {
+        let mut line = self.line_behind(at, 16 + 10 * count);
+        // What a mark has replaced said nothing, so neither may the mark.
+        if let Some(mark) = super::span::marks(line).last() {
+            line = &line[mark.end..];
+        }
+        words_of(line).rev().take(count).any(|word| words.has(word))
+    }
+
+    /// The character that `at` is inside of, or an empty range if it is between two.
+    pub fn split_character(self, at: usize) -> Range<usize> {
+        let start = self
+            .run_start((at + 1).min(self.len()), 3, |byte| byte & 0xc0 == 0x80)
+            .saturating_sub(1);
+        match bstr::decode_utf8(self.ahead(start, 4)) {
+            (Some(_), length) if start < at && at < start + length => start..start + length,
+            _ => at..at,
+        }
+    }
+
+    pub fn slice(self, range: &Range<usize>) -> &'a [u8] {
+        &self.0[range.clone()]
+    }
+}
+
+impl Deref for Text<'_> {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        self.0
+    }
+}
+
+pub fn is_blank(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\t')
+}
+
+pub fn is_identifier(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_'
+}
+
+pub fn is_base64(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/' | b'=')
+}
+
+pub fn is_base64_url(byte: u8) -> bool {
+    is_identifier(byte) || byte == b'-'
+}
+
+/// Whether `letter` is from a script that is written without spaces, and so may touch anything.
+pub fn is_unspaced(letter: char) -> bool {
+    matches!(letter, '\u{e00}'..='\u{eff}' | '\u{2e80}'..='\u{d7ff}' | '\u{f900}'..)
+}
+
+/// The words of prose or of an identifier in any case style. Digits only separate them.
+pub fn words_of(text: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
+    let is_one_word = |a: &u8, b: &u8| {
+        a.is_ascii_alphabetic() && b.is_ascii_lowercase()
+            || a.is_ascii_uppercase() && b.is_ascii_uppercase()
+    };
+    text.chunk_by(is_one_word).filter(|word| word[0].is_ascii_alphabetic())
+}
+
+/// A set of lower-case words, written with spaces between them and indexed on first use.
+pub struct Words {
+    list: &'static str,
+    index: OnceLock<HashSet<&'static [u8]>>,
+}
+
+impl Words {
+    pub const fn new(list: &'static str) -> Self {
+        Self { list, index: OnceLock::new() }
+    }
+
+    /// In any letter case.
+    pub fn has(&self, word: &[u8]) -> bool {
+        let mut room = [0; 24];
+        let Some(lower) = room.get_mut(..word.len()) else { return false };
+        lower.copy_from_slice(word);
+        lower.make_ascii_lowercase();
+        let index = || self.list.split_ascii_whitespace().map(str::as_bytes).collect();
+        self.index.get_or_init(index).contains(&*lower)
+    }
+}
