@@ -1,6 +1,22 @@
-#[derive(clap::Args)]
-pub struct Args {}
+use anyhow::Result;
 
-pub fn run(_: Args) -> anyhow::Result<()> {
-    anyhow::bail!("not built yet")
+use super::output;
+use crate::project::Project;
+use crate::recall::Recall;
+
+/// Show one entry or inbox candidate in full
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  kontext read round-prices-half-even")]
+pub struct Args {
+    /// An id or a part of one, an entry's file, or a decision record's number
+    id: String,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let project = Project::here()?;
+    let reading = Recall::open(&project)?.read(&args.id)?;
+    if args.json { output::json(&reading) } else { Ok(say!("{reading}")?) }
 }

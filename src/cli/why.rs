@@ -1,6 +1,23 @@
-#[derive(clap::Args)]
-pub struct Args {}
+use anyhow::Result;
 
-pub fn run(_: Args) -> anyhow::Result<()> {
-    anyhow::bail!("not built yet")
+use super::output;
+use super::search::styled;
+use crate::project::Project;
+use crate::recall::Recall;
+
+/// Show the entries and commits behind a file or folder
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  kontext why src/pricing/round.rs")]
+pub struct Args {
+    /// A file, which is followed through renames, or a folder
+    path: String,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let project = Project::here()?;
+    let why = Recall::open(&project)?.why(&args.path)?;
+    if args.json { output::json(&why) } else { Ok(say!("{}", styled(&why))?) }
 }

@@ -1,0 +1,220 @@
+//! What to know before working on some paths, most relevant first, within a budget.
+
+use std::borrow::Cow;
+use std::cmp::Reverse;
+use std::collections::HashSet;
+use std::fmt;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::item::some_of;
+use super::{Item, Recall, typed_path};
+use crate::knowledge::{Card, Entry, Kind, PathSet};
+
+/// In tokens.
+pub const DEFAULT_BUDGET: usize = 1500;
+const BYTES_PER_TOKEN: usize = 4;
+/// Kept free for the line that says what was left out.
+const LAST_LINE_BYTES: usize = 140;
+/// Entries about other paths only show what else there is.
+const MAX_ELSEWHERE: usize = 5;
+
+#[derive(Debug, Default, Serialize)]
+pub struct Brief {
+    pub paths: Vec<String>,
+    pub governing: Section,
+    /// Active entries that name no path.
+    pub general: Section,
+    pub inbox: Section,
+    /// Active entries about other paths.
+    pub other: Section,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Section {
+    pub entries: Vec<Item>,
+    pub left_out: usize,
+}
+
+/// What is left of the budget, in bytes.
+struct Room(usize);
+
+impl Room {
+    fn of(budget: usize) -> Self {
+        Self(budget.saturating_mul(BYTES_PER_TOKEN).saturating_sub(LAST_LINE_BYTES))
+    }
+
+    fn take(&mut self, bytes: usize) -> bool {
+        self.0.checked_sub(bytes).map(|left| self.0 = left).is_some()
+    }
+
+    /// Runs `work` with only a part of the room.
+    fn within<T>(&mut self, percent: usize, work: impl FnOnce(&mut Room) -> T) -> T {
+        let held_back = self.0 / 100 * (100 - percent);
+        self.0 -= held_back;
+        let result = work(self);
+        self.0 += held_back;
+        result
+    }
+}
+
+impl Recall<'_> {
+    /// `paths` are as typed, and `budget` is in tokens of four bytes of the rendered text.
+    pub fn brief(&self, paths: &[impl AsRef<str>], budget: usize) -> Result<Brief> {
+        let paths = paths.iter().map(|path| typed_path(self.project, path.as_ref()));
+        let mut paths: Vec<String> = paths.collect::<Result<_>>()?;
+        paths.retain(|path| !path.is_empty());
+        let governing = self.store.governing(&paths);
+        let listed: HashSet<&str> = governing.iter().map(|entry| entry.file.as_str()).collect();
+        let mut rest: Vec<Card> = self
+            .store
+            .cards()
+            .filter(|card| card.is_active && !listed.contains(card.file))
+            .collect();
+        // Rules to follow come before accounts of what happened.
+        let is_account = |card: &Card| matches!(card.kind, Kind::Incident | Kind::Architecture);
+        rest.sort_unstable_by_key(|card| (is_account(card), Reverse(card.date), card.file));
+        let (general, other): (Vec<_>, Vec<_>) =
+            rest.into_iter().partition(|card| card.paths().next().is_none());
+        let asked = PathSet::new(&paths);
+        let is_near = |entry: &&Entry| {
+            paths.is_empty() || entry.paths.is_empty() || asked.meets_any(&entry.paths)
+        };
+        let waiting = self.candidates().iter().rev().map(|candidate| &candidate.entry);
+        let mut waiting: Vec<_> =
+            waiting.filter(|entry| entry.is_active()).filter(is_near).collect();
+        waiting.sort_by_key(|entry| !asked.meets_any(&entry.paths));
+
+        let mut brief = Brief { paths, ..Brief::default() };
+        let [on_governing, on_general, on_inbox, on_other] = brief.headings();
+        let room = &mut Room::of(budget);
+        let decoded = |card: &Card| self.store.entry(card).map(Cow::Owned);
+        let borrowed = |entry| Some(Cow::Borrowed(entry));
+        if governing.is_empty() && !brief.paths.is_empty() {
+            room.take(on_governing.len() + NOTHING.len() + 2);
+        }
+        brief.governing = self.fill(room, &on_governing, governing.iter().map(borrowed));
+        let share = if waiting.is_empty() && other.is_empty() { 100 } else { 70 };
+        brief.general =
+            room.within(share, |room| self.fill(room, &on_general, general.iter().map(decoded)));
+        let share = if brief.paths.is_empty() && !other.is_empty() { 25 } else { 100 };
+        brief.inbox = room
+            .within(share, |room| self.fill(room, &on_inbox, waiting.into_iter().map(borrowed)));
+        let most = if brief.paths.is_empty() { usize::MAX } else { MAX_ELSEWHERE };
+        let is_crowded = brief.governing.left_out > 0;
+        let others = other.iter().take(if is_crowded { 0 } else { most }).map(decoded);
+        brief.other = self.fill_with(room, &on_other, others, brief.paths.is_empty());
+        brief.other.left_out = other.len() - brief.other.entries.len();
+        Ok(brief)
+    }
+
+    /// Only the entries that govern `path` and whose ids are `wanted`.
+    pub fn governing(
+        &self,
+        path: &str,
+        budget: usize,
+        wanted: impl Fn(&str) -> bool,
+    ) -> Result<Brief> {
+        let mut brief = Brief { paths: vec![typed_path(self.project, path)?], ..Brief::default() };
+        let mut entries = self.store.governing(&brief.paths);
+        entries.retain(|entry| wanted(&entry.id));
+        let entries = entries.into_iter().map(|entry| Some(Cow::Owned(entry)));
+        brief.governing = self.fill(&mut Room::of(budget), &brief.headings()[0], entries);
+        Ok(brief)
+    }
+
+    fn fill<'e>(&self, room: &mut Room, heading: &str, entries: impl Entries<'e>) -> Section {
+        self.fill_with(room, heading, entries, true)
+    }
+
+    /// Titles get the room first, but not all of it; then gists, from the top; then more titles.
+    fn fill_with<'e>(
+        &self,
+        room: &mut Room,
+        heading: &str,
+        entries: impl Entries<'e>,
+        has_gists: bool,
+    ) -> Section {
+        let (count, heading_bytes) = (entries.len(), heading.len() + "\n\n".len());
+        if count == 0 || !room.take(heading_bytes) {
+            return Section { entries: Vec::new(), left_out: count };
+        }
+        let bytes = |item: &Item| item.to_string().len() + 1;
+        let mut waiting = entries.flatten().map(|entry| (self.headline(&entry), entry)).peekable();
+        let mut titles = |room: &mut Room| -> Vec<_> {
+            std::iter::from_fn(|| waiting.next_if(|(item, _)| room.take(bytes(item)))).collect()
+        };
+        let mut shown = room.within(60, &mut titles);
+        for (item, entry) in shown.iter_mut().filter(|_| has_gists) {
+            let whole = Item { gist: self.gist(entry), ..item.clone() };
+            if !room.take(bytes(&whole) - bytes(item)) {
+                break;
+            }
+            *item = whole;
+        }
+        shown.extend(titles(room));
+        if shown.is_empty() {
+            room.0 += heading_bytes;
+        }
+        let left_out = count - shown.len();
+        Section { entries: shown.into_iter().map(|(item, _)| item).collect(), left_out }
+    }
+}
+
+/// Decoded only as far as there is room.
+trait Entries<'e>: ExactSizeIterator<Item = Option<Cow<'e, Entry>>> {}
+impl<'e, T: ExactSizeIterator<Item = Option<Cow<'e, Entry>>>> Entries<'e> for T {}
+
+const NOTHING: &str = "\nNothing recorded.";
+
+impl Brief {
+    /// The entries that are shown, in order.
+    pub fn items(&self) -> impl Iterator<Item = &Item> {
+        self.sections().into_iter().flat_map(|section| &section.entries)
+    }
+
+    /// Whether there was nothing to show, at any budget.
+    pub fn is_empty(&self) -> bool {
+        self.sections().iter().all(|section| section.entries.len() + section.left_out == 0)
+    }
+
+    fn sections(&self) -> [&Section; 4] {
+        [&self.governing, &self.general, &self.inbox, &self.other]
+    }
+
+    fn headings(&self) -> [String; 4] {
+        let other = if self.paths.is_empty() { "For particular paths" } else { "For other paths" };
+        let governing = format!("Governs {}", some_of(&self.paths));
+        [&governing, "For the whole repository", "In the inbox", other].map(|it| format!("## {it}"))
+    }
+
+    fn left_out(&self) -> Option<String> {
+        let other = if self.paths.is_empty() { "for particular paths" } else { "for other paths" };
+        let names = ["governing", "general", "in the inbox", other];
+        let counts = self.sections().into_iter().zip(names).filter(|(it, _)| it.left_out > 0);
+        let counts: Vec<_> = counts.map(|(it, name)| format!("{} {name}", it.left_out)).collect();
+        let advice = "Search for them, or raise the budget.";
+        (!counts.is_empty()).then(|| format!("Left out: {}. {advice}", counts.join(", ")))
+    }
+}
+
+impl fmt::Display for Brief {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let mut blocks = Vec::new();
+        for (at, (section, heading)) in self.sections().into_iter().zip(self.headings()).enumerate()
+        {
+            let lines: String = section.entries.iter().map(|item| format!("\n{item}")).collect();
+            if !lines.is_empty() {
+                blocks.push(heading + &lines);
+            } else if at == 0 && !self.paths.is_empty() && section.left_out == 0 {
+                blocks.push(heading + NOTHING);
+            }
+        }
+        blocks.extend(self.left_out());
+        if blocks.is_empty() {
+            return f.write_str("Nothing is recorded yet.");
+        }
+        f.write_str(&blocks.join("\n\n"))
+    }
+}

@@ -1,0 +1,134 @@
+//! An entry as every result lists it, with the marks that say how far to trust it.
+
+use std::fmt;
+
+use jiff::civil::Date;
+use serde::Serialize;
+
+use super::{Drift, Recall};
+use crate::knowledge::{Candidate, Entry, Kind, Status};
+
+/// In characters.
+const MAX_GIST: usize = 480;
+const MAX_PATHS_SHOWN: usize = 3;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Item {
+    pub id: String,
+    pub kind: Kind,
+    pub title: String,
+    pub status: Status,
+    pub date: Option<Date>,
+    /// What it says, on one line. Empty where there was room for the title alone.
+    pub gist: String,
+    pub paths: Vec<String>,
+    /// `None` for a candidate.
+    pub file: Option<String>,
+    pub superseded_by: Vec<String>,
+    pub unreviewed: Option<Unreviewed>,
+    pub private: bool,
+    pub uncertain: bool,
+    pub stale: Option<Drift>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Unreviewed {
+    Inbox,
+    Uncommitted,
+}
+
+impl Recall<'_> {
+    /// With no gist yet.
+    pub(super) fn headline(&self, entry: &Entry) -> Item {
+        let file = Some(entry.file.clone()).filter(|file| !file.is_empty());
+        let unreviewed = match &file {
+            Some(file) => self.is_uncommitted(file).then_some(Unreviewed::Uncommitted),
+            None => Some(Unreviewed::Inbox),
+        };
+        let candidate = file.is_none().then(|| self.candidate(&entry.id)).flatten();
+        Item {
+            id: entry.id.clone(),
+            kind: entry.kind,
+            title: entry.title.clone(),
+            status: entry.status,
+            date: entry.date,
+            gist: String::new(),
+            paths: entry.paths.clone(),
+            file,
+            superseded_by: entry.superseded_by.clone(),
+            unreviewed,
+            private: candidate.is_some_and(Candidate::is_private),
+            uncertain: candidate.is_some_and(|candidate| candidate.uncertain),
+            stale: self.drift(entry),
+        }
+    }
+
+    pub(super) fn item(&self, entry: &Entry) -> Item {
+        Item { gist: self.gist(entry), ..self.headline(entry) }
+    }
+
+    /// A short entry whole, since its reason often comes last. Of a long one, the main paragraph.
+    pub(super) fn gist(&self, entry: &Entry) -> String {
+        let mask = |text: &str| match &self.masker {
+            Some(masker) => masker.mask(text).into(),
+            None => text.to_owned(),
+        };
+        let (summary, body) = (entry.summary.as_deref().map(mask), mask(&entry.body));
+        let is_short =
+            body.chars().nth(MAX_GIST).is_none() && !body.lines().any(|line| line.starts_with('#'));
+        let summary = summary.or_else(|| is_short.then(|| body.clone()));
+        let mut gist = Entry { summary, body, ..Entry::default() }.gist();
+        if let Some((end, _)) = gist.char_indices().nth(MAX_GIST) {
+            gist.truncate(gist[..end].rfind(' ').filter(|space| end - space < 40).unwrap_or(end));
+            gist.push('…');
+        }
+        gist
+    }
+
+    pub(super) fn candidate(&self, id: &str) -> Option<&Candidate> {
+        let all = self.candidates();
+        all.get(all.binary_search_by(|candidate| candidate.entry.id.as_str().cmp(id)).ok()?)
+    }
+}
+
+impl Item {
+    /// Each with a space in front, such as ` [unreviewed: inbox] [stale: src/a.rs is gone]`.
+    pub(super) fn marks(&self) -> String {
+        let status = match (self.status, self.superseded_by.join(", ")) {
+            (Status::Superseded, by) if !by.is_empty() => Some(format!("superseded by {by}")),
+            (status, _) => (!status.is_active()).then(|| status.to_string()),
+        };
+        let unreviewed = self.unreviewed.map(|reason| match reason {
+            Unreviewed::Inbox => "unreviewed: inbox".to_owned(),
+            Unreviewed::Uncommitted => "unreviewed: uncommitted".to_owned(),
+        });
+        let private = self.private.then(|| "private".to_owned());
+        let uncertain = self.uncertain.then(|| "uncertain".to_owned());
+        let stale = self.stale.as_ref().map(|drift| format!("stale: {drift}"));
+        let marks = [status, unreviewed, private, uncertain, stale];
+        marks.into_iter().flatten().map(|mark| format!(" [{mark}]")).collect()
+    }
+}
+
+/// One line for a title alone, else two or three. No line end follows.
+impl fmt::Display for Item {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "- {}: {} ({}){}", self.kind, self.title, self.id, self.marks())?;
+        if self.gist.is_empty() {
+            return Ok(());
+        }
+        write!(f, "\n  {}", self.gist)?;
+        if !self.paths.is_empty() {
+            write!(f, "\n  paths: {}", some_of(&self.paths))?;
+        }
+        Ok(())
+    }
+}
+
+/// "a, b, c and 2 more".
+pub(super) fn some_of(paths: &[String]) -> String {
+    let (shown, rest) = paths.split_at(paths.len().min(MAX_PATHS_SHOWN));
+    let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
+    shown.join(", ") + &more
+}

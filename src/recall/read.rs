@@ -1,0 +1,91 @@
+//! One entry in full. Only what the store or the inbox holds can be named, never any other file.
+
+use std::fmt;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::{Item, Recall, typed_path};
+use crate::knowledge::{Entry, Inbox};
+
+#[derive(Debug, Serialize)]
+pub struct Reading {
+    #[serde(flatten)]
+    pub item: Item,
+    pub summary: Option<String>,
+    pub body: String,
+    pub tags: Vec<String>,
+    pub commits: Vec<String>,
+    pub supersedes: Vec<String>,
+    pub author: Option<String>,
+    /// The thread that a candidate came from.
+    pub source: Option<String>,
+    pub evidence: Vec<String>,
+}
+
+impl Recall<'_> {
+    /// `typed` is an id or a part of one, an entry's file, or a decision record's number.
+    pub fn read(&self, typed: &str) -> Result<Reading> {
+        let entry = self.find(typed.trim())?;
+        let candidate = self.candidate(&entry.id).filter(|_| entry.file.is_empty());
+        let item = self.item(&entry);
+        let Entry { summary, body, tags, commits, supersedes, author, .. } = entry;
+        let source = candidate.and_then(|candidate| candidate.source.clone());
+        let evidence = candidate.map(|candidate| candidate.evidence.clone()).unwrap_or_default();
+        Ok(Reading { item, summary, body, tags, commits, supersedes, author, source, evidence })
+    }
+
+    fn find(&self, typed: &str) -> Result<Entry> {
+        let by_file = || {
+            let file = typed_path(self.project, typed).ok()?;
+            self.store.entry(&self.store.cards().find(|card| card.file == file)?)
+        };
+        let id = self.unmasked_id(typed).unwrap_or(typed);
+        let waiting = || self.candidate(id).map(|candidate| candidate.entry.clone());
+        if let Some(entry) = by_file().or_else(|| self.store.get(id)).or_else(waiting) {
+            return Ok(entry);
+        }
+        let in_inbox = || Inbox::open(self.project)?.find(typed).map(|candidate| candidate.entry);
+        self.store.find(typed).or_else(|error| in_inbox().map_err(|_| error))
+    }
+
+    /// An id spells its title, so a model may only ever have seen it masked.
+    fn unmasked_id(&self, typed: &str) -> Option<&str> {
+        let masker = self.masker.as_ref().filter(|_| typed.contains("[redacted:"))?;
+        let waiting = self.candidates().iter().map(|candidate| candidate.entry.id.as_str());
+        let ids = self.store.cards().map(|card| card.id).chain(waiting);
+        let mut fitting = ids.filter(|id| masker.mask(id).as_str() == typed);
+        fitting.next().filter(|_| fitting.next().is_none())
+    }
+}
+
+impl fmt::Display for Reading {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let item = &self.item;
+        writeln!(f, "# {}{}", item.title, item.marks())?;
+        let facts = [
+            ("id", item.id.clone()),
+            ("kind", item.kind.to_string()),
+            ("status", item.status.to_string()),
+            ("date", item.date.map(|date| date.to_string()).unwrap_or_default()),
+            ("author", self.author.clone().unwrap_or_default()),
+            ("file", item.file.clone().unwrap_or_default()),
+            ("source", self.source.clone().unwrap_or_default()),
+            ("paths", item.paths.join(", ")),
+            ("tags", self.tags.join(", ")),
+            ("commits", self.commits.join(", ")),
+            ("supersedes", self.supersedes.join(", ")),
+            ("summary", self.summary.clone().unwrap_or_default()),
+        ];
+        for (name, value) in facts.iter().filter(|(_, value)| !value.is_empty()) {
+            write!(f, "\n{name}: {value}")?;
+        }
+        if !self.body.is_empty() {
+            write!(f, "\n\n{}", self.body)?;
+        }
+        if !self.evidence.is_empty() {
+            write!(f, "\n\nEvidence:")?;
+        }
+        self.evidence.iter().try_for_each(|quote| write!(f, "\n> {quote}"))
+    }
+}

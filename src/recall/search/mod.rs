@@ -1,0 +1,135 @@
+//! Finds entries and candidates by their words, ranked by BM25.
+
+mod index;
+mod terms;
+
+use std::collections::HashMap;
+use std::fmt;
+
+use anyhow::{Result, ensure};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use self::index::Index;
+use super::cache::Cache;
+use super::{Item, Recall};
+use crate::knowledge::{Card, Entry, Kind, Status, Store};
+use crate::wording::count;
+
+/// In characters. It leaves room for a pasted error message.
+const MAX_QUERY: usize = 4000;
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+pub struct Query {
+    /// Words, identifiers or paths
+    pub query: String,
+    /// Only this kind: decision, convention, pitfall, incident or architecture
+    #[schemars(with = "Option<String>")]
+    pub kind: Option<Kind>,
+    /// At most this many results; 10 unless given
+    pub limit: Option<usize>,
+    /// Also superseded and rejected entries
+    #[serde(default)]
+    pub all: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Hits {
+    /// The best first.
+    pub entries: Vec<Item>,
+    /// Past the limit.
+    pub left_out: usize,
+    /// Superseded or rejected.
+    pub hidden: usize,
+}
+
+enum Document<'a> {
+    Recorded(Card<'a>),
+    Waiting(&'a Entry),
+}
+
+impl Query {
+    pub const DEFAULT_LIMIT: usize = 10;
+}
+
+impl Recall<'_> {
+    pub fn search(&self, query: &Query) -> Result<Hits> {
+        ensure!(
+            query.query.chars().count() <= MAX_QUERY,
+            "the query is longer than {MAX_QUERY} characters\nhint: search for its most telling words"
+        );
+        let (store, documents) = (&self.store, self.documents()?);
+        let worktree = xxh3_64(store.layout().root.as_os_str().as_encoded_bytes());
+        let (state, name) = (self.project.state()?, format!("search-{worktree:016x}"));
+        let scores =
+            Cache { state: &state, name: &name, schema: index::SCHEMA }.with(|database| {
+                let entry = |key| documents.get(&key)?.entry(store);
+                Index::of(&database, documents.keys().copied(), entry)?
+                    .matches(&query.query, query.kind)
+            })?;
+
+        let mut found: Vec<_> =
+            scores.iter().filter_map(|(key, score)| Some((*score, documents.get(key)?))).collect();
+        let matched = found.len();
+        found.retain(|(_, document)| query.all || !document.is_hidden(store));
+        // Ids start with a date, so of equals the newest comes first.
+        found.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then_with(|| b.1.id().cmp(a.1.id())));
+        let best = found.iter().take(query.limit.unwrap_or(Query::DEFAULT_LIMIT));
+        let entries: Vec<_> =
+            best.filter_map(|(_, it)| Some(self.item(&it.entry(store)?))).collect();
+        Ok(Hits { left_out: found.len() - entries.len(), hidden: matched - found.len(), entries })
+    }
+
+    /// Each under a key that changes when it does.
+    fn documents(&self) -> Result<HashMap<i64, Document<'_>>> {
+        let recorded = self.store.cards().map(|card| (card.revision, Document::Recorded(card)));
+        let mut documents: Vec<_> = recorded.collect();
+        for candidate in self.candidates() {
+            let revision = xxh3_64(&serde_json::to_vec(&candidate.entry)?);
+            documents.push((revision, Document::Waiting(&candidate.entry)));
+        }
+        Ok(documents.into_iter().map(|(revision, it)| ((revision >> 1) as i64, it)).collect())
+    }
+}
+
+impl Document<'_> {
+    fn id(&self) -> &str {
+        match self {
+            Self::Recorded(card) => card.id,
+            Self::Waiting(entry) => &entry.id,
+        }
+    }
+
+    fn entry(&self, store: &Store) -> Option<Entry> {
+        match self {
+            Self::Recorded(card) => store.entry(card),
+            Self::Waiting(entry) => Some((*entry).clone()),
+        }
+    }
+
+    fn is_hidden(&self, store: &Store) -> bool {
+        let is_over = |entry: Entry| matches!(entry.status, Status::Superseded | Status::Rejected);
+        !matches!(self, Self::Recorded(card) if card.is_active)
+            && self.entry(store).is_some_and(is_over)
+    }
+}
+
+impl fmt::Display for Hits {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let mut lines: Vec<_> = self.entries.iter().map(Item::to_string).collect();
+        if self.left_out > 0 {
+            let more = count(self.left_out, "weaker match", "weaker matches");
+            lines.push(format!("Left out: {more}. Raise the limit to see more."));
+        } else if lines.is_empty() {
+            lines.push("Nothing matches.".to_owned());
+        }
+        if self.hidden > 0 {
+            lines.push(format!(
+                "Hidden: {} superseded or rejected; `--all` shows them.",
+                self.hidden
+            ));
+        }
+        f.write_str(&lines.join("\n"))
+    }
+}
