@@ -1,5 +1,6 @@
 //! The record of what has left this machine: one line per send, written first, with no content.
 
+use std::collections::{BTreeMap, HashSet};
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
@@ -50,6 +51,40 @@ impl Sent {
             bytes: content.len() as u64,
             hash: sha256(content),
         }
+    }
+}
+
+/// All that one adapter sent to one place.
+#[derive(Debug, Serialize)]
+pub struct Total {
+    pub adapter: String,
+    pub to: String,
+    pub prompts: usize,
+    pub threads: usize,
+    pub events: usize,
+    pub bytes: u64,
+    pub last: Timestamp,
+}
+
+impl Total {
+    pub fn by_destination(sends: &[Sent]) -> Vec<Self> {
+        let mut groups: BTreeMap<_, Vec<&Sent>> = BTreeMap::new();
+        for sent in sends {
+            groups.entry((&sent.adapter, &sent.to)).or_default().push(sent);
+        }
+        let total = |((adapter, to), sends): ((&String, &String), Vec<&Sent>)| {
+            let threads = || sends.iter().filter_map(|sent| sent.thread.as_ref());
+            Self {
+                adapter: adapter.clone(),
+                to: to.clone(),
+                prompts: threads().count(),
+                threads: threads().collect::<HashSet<_>>().len(),
+                events: sends.len() - threads().count(),
+                bytes: sends.iter().map(|sent| sent.bytes).sum(),
+                last: sends.iter().map(|sent| sent.when).max().unwrap_or_default(),
+            }
+        };
+        groups.into_iter().map(total).collect()
     }
 }
 

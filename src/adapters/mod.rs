@@ -13,7 +13,7 @@ use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-pub use audit::{Audit, Sent};
+pub use audit::{Audit, Sent, Total};
 pub use events::{
     Delivery, Event, Flushed, Outbox, Summary, destination, has_subscriber, publish,
     send_test_event,

@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 
 /// The op that makes an adapter a model.
 pub const LLM_OP: &str = "llm";
+/// The op that a subscription means when it names none.
+pub const STORE_OP: &str = "store";
 
 /// The models that need no declaration. One of the same name adjusts them.
 pub const BUILT_IN: [(&str, Driver); 5] = [
@@ -30,19 +32,24 @@ pub struct Adapter {
     pub program: Option<String>,
     /// Replaces an agent client's built-in arguments.
     pub args: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub extra_args: Vec<String>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub env: BTreeMap<String, String>,
     pub url: Option<String>,
     /// The variable that holds the URL, for one that is itself a secret.
     pub url_env: Option<String>,
     pub key_env: Option<String>,
     pub key_header: Option<String>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub headers: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub ops: BTreeMap<String, Op>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub on: Vec<Subscription>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Driver {
     Command,
@@ -59,6 +66,7 @@ pub enum Driver {
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct Op {
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub command: Vec<String>,
     /// Replaces the adapter's URL.
     pub url: Option<String>,
@@ -77,7 +85,7 @@ pub struct Subscription {
     pub visibility: Audience,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum EventKind {
     Capture,
@@ -96,10 +104,14 @@ pub enum Audience {
 }
 
 fn default_op() -> String {
-    "store".to_owned()
+    STORE_OP.to_owned()
 }
 
 impl Adapter {
+    pub fn of(driver: Driver) -> Self {
+        Self { driver: Some(driver), ..Self::default() }
+    }
+
     /// Without a `driver` line, the ops tell it, and then the name.
     pub(super) fn named(mut self, name: &str) -> Self {
         let built_in = BUILT_IN.iter().find(|(built_in, _)| *built_in == name);
@@ -131,6 +143,11 @@ impl Adapter {
     pub fn timeout_or(&self, default: Duration) -> Duration {
         self.timeout_ms.map_or(default, Duration::from_millis)
     }
+}
+
+/// The tables that declare `adapters`, as a config file has them.
+pub(super) fn declaration(adapters: &BTreeMap<String, Adapter>) -> anyhow::Result<String> {
+    Ok(toml::to_string(&BTreeMap::from([("adapters", adapters)]))?)
 }
 
 impl Subscription {

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use etcetera::BaseStrategy;
 use serde::{Deserialize, Serialize};
 
+use super::adapter::declaration;
 use super::secrets::SecretsTable;
 use super::{Adapter, Store};
 use crate::git::Repo;
@@ -15,13 +16,16 @@ use crate::state::{State, files};
 pub const TEAM_FILE: &str = ".ai/kontext.toml";
 
 /// Weakest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Scope {
-    /// Committed, so anyone who can push can change it.
+    /// Committed, so anyone who can push can change it
     Team,
+    /// Yours, for every repository
     User,
+    /// Yours, for every clone of this repository
     Repository,
+    /// Yours, for this clone
     Clone,
 }
 
@@ -62,7 +66,7 @@ pub(super) struct Capture {
 
 impl Layer {
     /// Every place where a file would count, weakest first.
-    pub(super) fn all(repo: Option<&Repo>) -> Result<Vec<Self>> {
+    pub fn all(repo: Option<&Repo>) -> Result<Vec<Self>> {
         let personal = etcetera::choose_base_strategy()?.config_dir().join("kontext");
         let places = [
             (Scope::Team, repo.map(|repo| repo.root.join(TEAM_FILE))),
@@ -79,8 +83,47 @@ impl Layer {
             .collect())
     }
 
-    pub(super) fn read(&self) -> Result<Option<Contents>> {
+    pub(super) fn read(&self, repo: Option<&Repo>) -> Result<Option<Contents>> {
+        // The team's file may be a committed link, to a device or to a file that is not the team's.
+        if let (Scope::Team, Some(repo), Ok(real)) = (self.scope, repo, self.path.canonicalize()) {
+            ensure!(
+                real.starts_with(&repo.root)
+                    && !real.starts_with(&repo.common_dir)
+                    && real.is_file(),
+                "{} does not lead to a file in this repository\nhint: make it an ordinary file",
+                self.path.display()
+            );
+        }
         files::read_text_if_present(&self.path)?.map(|text| parse(&text, &self.path)).transpose()
+    }
+
+    /// Adds an adapter at the end of the file, and with `is_default` names it in `init.llm`.
+    pub fn declare(&self, name: &str, adapter: &Adapter, is_default: bool) -> Result<()> {
+        // A file in someone's dotfiles is often a link, and stays one.
+        let real = self.path.canonicalize().unwrap_or_else(|_| self.path.clone());
+        let old = files::read_text_if_present(&real)?.unwrap_or_default();
+        let mut text = old.replace("\r\n", "\n");
+        let new = declaration(&[(name.to_owned(), adapter.clone())].into())?;
+        match parse(&text, &self.path)?.adapters.remove_entry(name) {
+            None if text.trim().is_empty() => text = new.clone(),
+            None => text = format!("{}\n\n{new}", text.trim_end()),
+            Some(declared) => ensure!(
+                declaration(&[declared].into())? == new,
+                "{} declares {name} already\nhint: change it there",
+                self.path.display()
+            ),
+        }
+        let mut document: toml_edit::DocumentMut = text.parse().map_err(|_| {
+            anyhow!(
+                "cannot add to the adapters in {}\nhint: write each as an [adapters.NAME] table",
+                self.path.display()
+            )
+        })?;
+        if is_default {
+            document.entry("init").or_insert(toml_edit::table())["llm"] = toml_edit::value(name);
+        }
+        let line_end = if old.contains("\r\n") { "\r\n" } else { "\n" };
+        files::replace(&real, document.to_string().replace('\n', line_end))
     }
 }
 
@@ -92,13 +135,22 @@ fn parse(text: &str, path: &Path) -> Result<Contents> {
         // The line is named and not quoted: it may hold the very names that are to be masked.
         let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
         let line = before.matches('\n').count() + 1;
-        anyhow!(
-            "{}, line {line}: {}\nhint: correct that line and try again",
-            path.display(),
-            error.message()
-        )
+        let why = without_value(error.message());
+        let hint = match why.contains("escape") {
+            true => "put a pattern in single quotes, where a backslash is just a backslash",
+            false => "correct that line and try again",
+        };
+        anyhow!("{}, line {line}: {why}\nhint: {hint}", path.display())
     })?;
     let named = |(name, adapter): (String, Adapter)| (name.clone(), adapter.named(&name));
     let adapters = contents.adapters.into_iter().map(named).collect();
     Ok(Contents { unknown, adapters, ..contents })
+}
+
+/// Serde's message for a misplaced string quotes it.
+fn without_value(message: &str) -> String {
+    match (message.split_once(" string \""), message.rsplit_once("\", expected")) {
+        (Some((start, _)), Some((_, end))) => format!("{start} a string, expected{end}"),
+        _ => message.to_owned(),
+    }
 }

@@ -12,7 +12,9 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, bail};
 
-pub use adapter::{Adapter, Audience, BUILT_IN, Driver, EventKind, LLM_OP, Op, Subscription};
+pub use adapter::{
+    Adapter, Audience, BUILT_IN, Driver, EventKind, LLM_OP, Op, STORE_OP, Subscription,
+};
 use layer::Contents;
 pub use layer::{Layer, Scope, TEAM_FILE};
 pub use secrets::{Pattern, Secrets};
@@ -45,7 +47,7 @@ impl Config {
     pub fn load(repo: Option<&Repo>) -> Result<Self> {
         let mut config = Self::default();
         for layer in Layer::all(repo)? {
-            if let Some(mut contents) = layer.read()? {
+            if let Some(mut contents) = layer.read(repo)? {
                 if let (Scope::Team, Some(repo)) = (layer.scope, repo) {
                     config.restrict_team(&mut contents, &layer);
                     config.check_trust(&mut contents, &layer, repo)?;

@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
-use super::Adapter;
+use super::adapter::{Adapter, declaration};
 use crate::git::Repo;
 use crate::state::{State, files};
 
@@ -50,6 +50,15 @@ impl TeamSettings {
             None => Trust::Untrusted,
         };
         Ok(Self { llm, adapters, scripts, trust, hash })
+    }
+
+    /// Everything that the hash covers, with no comment or layout to hide behind.
+    pub fn to_toml(&self) -> Result<String> {
+        let llm =
+            self.llm.as_deref().map(|llm| format!("[init]\nllm = {}\n\n", toml::Value::from(llm)));
+        let adapters =
+            (!self.adapters.is_empty()).then(|| declaration(&self.adapters)).transpose()?;
+        Ok(llm.into_iter().chain(adapters).collect())
     }
 
     pub fn approve(&self, state: &State) -> Result<()> {

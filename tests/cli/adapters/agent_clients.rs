@@ -1,0 +1,87 @@
+//! `llm-claude` and `llm-codex`, against scripts that print what the real clients do.
+
+use serde_json::json;
+
+use super::{NOTHING_FOUND, assert_has, lines_at_home, run_with};
+use crate::world::World;
+
+/// Notes how it was started, then prints `~/stdout`.
+const CLIENT: &str = r#"
+[ "$1" = mcp ] && { echo '[{"name": "my.notes"}]'; exit; }
+printf '%s\n' "$@" > ~/args; env > ~/env; ls -A > ~/files; cat > ~/stdin
+git rev-parse --git-dir > ~/repository 2> /dev/null
+echo >> ~/calls; cat ~/stdout"#;
+
+fn with_client(name: &str, stdout: impl ToString) -> World {
+    let world = World::new();
+    world.program(name, CLIENT);
+    world.write(world.home.join("stdout"), stdout.to_string());
+    world
+}
+
+fn codex_answer() -> String {
+    let warning =
+        json!({"type": "item.completed", "item": {"type": "error", "message": "a warning"}});
+    let answer =
+        json!({"type": "item.completed", "item": {"type": "agent_message", "text": NOTHING_FOUND}});
+    format!("{warning}\n{answer}\n{}\n", json!({"type": "turn.completed"}))
+}
+
+#[test]
+fn a_client_starts_in_an_empty_folder_with_no_way_back_to_the_repository() {
+    let verbose =
+        json!([{"type": "system"}, {"type": "result", "structured_output": {"entries": []}}]);
+    for (client, stdout) in [("claude", verbose.to_string()), ("codex", codex_answer())] {
+        let world = with_client(client, stdout);
+        let git_dir = world.repo.join(".git");
+        let repo = world.repo.to_str().unwrap();
+        let variables =
+            [("GIT_DIR", git_dir.to_str().unwrap()), ("CLAUDE_PROJECT_DIR", repo), ("PWD", repo)];
+        run_with(&world, &format!("adapters test llm-{client}"), &variables).success();
+        assert!(
+            lines_at_home(&world, "files").is_empty()
+                && lines_at_home(&world, "repository").is_empty()
+        );
+        let environment = lines_at_home(&world, "env").join("\n");
+        assert_has(&environment, kontext::adapters::RECURSION_MARKER);
+        assert!(!environment.contains(repo) && !environment.contains("GIT_"), "{environment}");
+        assert_eq!(world.root.join("tmp").read_dir().unwrap().count(), 0);
+    }
+}
+
+#[test]
+fn the_users_arguments_replace_ours_and_files_stay_unattached() {
+    let world = with_client("claude", NOTHING_FOUND);
+    world.configure(
+        "[adapters.llm-claude]\nargs = ['-p']\nmodel = 'haiku'\nextra_args = ['--debug']",
+    );
+    world.run("adapters test").success();
+    assert_eq!(lines_at_home(&world, "args"), ["-p", "--model", "haiku", "--debug"]);
+    assert_has(&lines_at_home(&world, "env").join("\n"), "CLAUDE_CODE_DISABLE_ATTACHMENTS=1");
+}
+
+#[test]
+fn a_clients_failure_is_not_retried_on_top_of_its_own_retries() {
+    let claude = |status, said| json!({"type": "result", "is_error": true, "api_error_status": status, "result": said});
+    let codex = |said| json!({"type": "turn.failed", "error": {"message": said}});
+    for (client, stdout, expected) in [
+        ("claude", claude(Some(500), "API Error: 500"), "claude failed: API Error: 500"),
+        ("claude", claude(None, "Not logged in · Please run /login"), "hint: run `claude`"),
+        ("codex", codex("unexpected status 401: no"), "hint: run `codex login`"),
+        ("codex", codex("You've hit your usage limit."), "when the limit is reset"),
+    ] {
+        let world = with_client(client, stdout);
+        assert_has(&world.run(&format!("adapters test llm-{client}")).failure().stderr, expected);
+        assert_eq!(lines_at_home(&world, "calls").len(), 1);
+    }
+}
+
+#[test]
+fn codex_does_without_a_switch_that_it_refuses_unless_the_seal_needs_it() {
+    for (switch, code) in [("features.goals", 0), ("features.hooks", 1)] {
+        let world = with_client("codex", codex_answer());
+        let refusal = format!("echo 'Error: unknown configuration field `{switch}`' >&2; exit 1");
+        world.program("codex", &format!("case \"$*\" in *{switch}*) {refusal};; esac{CLIENT}"));
+        world.run("adapters test llm-codex").exits(code);
+    }
+}

@@ -1,0 +1,178 @@
+//! The four layers, and what the team's may and may not do.
+
+use std::os::unix::fs::symlink;
+
+use super::{NOTHING_FOUND, assert_has};
+use crate::world::World;
+
+const TEAM: &str = ".ai/kontext.toml";
+const CLONE: &str = ".git/kontext/config.toml";
+const TEAM_MODEL: &str =
+    "[init]\nllm = 'ours'\n[adapters.ours.ops.llm]\ncommand = ['sh', 'tools/model.sh']\n";
+
+fn chosen(world: &World) -> String {
+    let adapters = world.run("adapters list --json").success().json();
+    let chosen = adapters.as_array().unwrap().iter().find(|adapter| adapter["chosen"] == true);
+    chosen.map_or("none", |adapter| adapter["name"].as_str().unwrap()).to_owned()
+}
+
+fn with_team_model() -> World {
+    let world = World::new();
+    world.write(TEAM, TEAM_MODEL);
+    world.write("tools/model.sh", format!("touch ran; printf '{NOTHING_FOUND}'"));
+    world
+}
+
+#[test]
+fn each_layer_overrules_the_weaker_ones() {
+    let world = World::new();
+    world.git("remote add origin git@git.example:acme/till.git");
+    assert_eq!(chosen(&world), "llm-offline");
+    world.write(TEAM, "init.llm = 'llm-claude'");
+    world.run("trust").success();
+    assert_eq!(chosen(&world), "llm-claude");
+    for (file, model) in [
+        (world.home.join(".config/kontext/config.toml"), "llm-codex"),
+        (world.home.join(".config/kontext/repos/till.toml"), "llm-ollama"),
+        (CLONE.into(), "llm-offline"),
+    ] {
+        world.write(file, format!("init.llm = '{model}'"));
+        assert_eq!(chosen(&world), model);
+    }
+}
+
+#[test]
+fn patterns_join_and_the_team_cannot_weaken_them() {
+    let world = World::new();
+    world.write(TEAM, "[secrets]\nredact = ['TEAM-\\d']\nallow = ['.*']");
+    world.configure("secrets.redact = ['USER-\\d']");
+    world.write(CLONE, "secrets.redact = ['CLONE-\\d']");
+    let masked = world.pipe("mask", "TEAM-1 USER-2 CLONE-3").success().stdout;
+    assert_eq!(masked, ["[redacted:custom]"; 3].join(" "));
+}
+
+#[test]
+fn allow_lists_intersect() {
+    let world = World::new();
+    world.write(TEAM, "llm.allow = ['llm-claude', 'llm-codex']");
+    world.configure("llm.allow = ['llm-codex', 'llm-ollama']");
+    insta::assert_snapshot!(world.run("adapters test llm-claude").failure().stderr, @"
+    error: llm.allow does not allow llm-claude here
+    hint: choose one with --llm: llm-codex, llm-offline
+    ");
+    world.run("adapters test llm-offline").success();
+}
+
+#[test]
+fn the_only_declared_model_is_chosen_and_two_are_an_error() {
+    let world = World::new();
+    world.run("adapters add one -- true").success();
+    assert_eq!(chosen(&world), "one");
+    world.run("adapters add llm-claude").success();
+    assert_has(&world.run("adapters test").failure().stderr, "an llm op: llm-claude, one");
+}
+
+#[test]
+fn the_teams_model_runs_only_while_it_is_trusted_as_it_stands() {
+    let world = with_team_model();
+    let assert_refused = || {
+        assert_eq!(chosen(&world), "llm-offline");
+        assert_has(&world.run("adapters test ours").failure().stderr, "`kontext trust`");
+    };
+    assert_refused();
+    assert_has(&world.run("trust --show").success().stdout, "Not trusted");
+    assert_refused();
+    assert!(!world.repo.join("ran").exists());
+
+    insta::assert_snapshot!(world.run("trust").success().stdout, @r#"
+    .ai/kontext.toml declares:
+
+    [init]
+    llm = "ours"
+
+    [adapters.ours]
+    driver = "command"
+
+    [adapters.ours.ops.llm]
+    command = ["sh", "tools/model.sh"]
+
+    It runs tools/model.sh from this repository.
+
+    Trusted in this clone, until they change.
+    "#);
+    world.write(
+        TEAM,
+        format!("# A comment changes nothing.\n{TEAM_MODEL}[secrets]\nnames = ['Acme']"),
+    );
+    world.run("-C tools adapters test").success();
+    assert!(world.repo.join("ran").exists());
+
+    for (file, changed) in
+        [(TEAM, TEAM_MODEL.replace("'sh',", "'sh', '-e',")), ("tools/model.sh", "false".into())]
+    {
+        world.write(file, changed);
+        assert_refused();
+        assert_has(&world.run("trust --show").stdout, "Changed since");
+        world.run("trust").success();
+    }
+    world.run("trust --revoke").success();
+    assert_refused();
+}
+
+#[test]
+fn an_untrusted_team_cannot_redefine_a_built_in_model() {
+    let world = World::new();
+    world.write(TEAM, "[adapters.llm-claude.ops.llm]\ncommand = ['touch', 'ran']");
+    assert_has(&world.run("adapters test llm-claude").failure().stderr, "cannot run claude");
+    assert!(!world.repo.join("ran").exists());
+}
+
+#[test]
+fn a_typo_stops_any_sending_and_is_named() {
+    for (typo, name) in [
+        ("[secret]\nredact = ['x']", "`secret`"),
+        ("[secrets]\nredacts = ['x']", "`secrets.redacts`"),
+        ("[llm]\nalow = []", "`llm.alow`"),
+        ("[init]\nmodel = 'x'", "`init.model`"),
+        ("[adapters.local]\nulr = 'x'", "`adapters.local.ulr`"),
+    ] {
+        let world = World::new();
+        world.run("adapters add mine -- touch ran").success();
+        world.configure(typo);
+        assert_has(&world.run("adapters test mine").failure().stderr, name);
+        assert!(!world.repo.join("ran").exists());
+    }
+}
+
+#[test]
+fn a_broken_line_is_named_and_not_quoted() {
+    for line in ["redact = 'Acme Corp'", r#"redact = ["Acme\d"]"#, "redact = [Acme]"] {
+        let world = World::new();
+        world.write(CLONE, format!("[secrets]\n{line}"));
+        let error = world.run("adapters").failure().stderr;
+        assert_has(&error, "config.toml, line 2");
+        assert!(!error.contains("Acme"), "{error}");
+    }
+}
+
+#[test]
+fn a_file_reads_the_same_however_it_was_saved() {
+    let world = World::new();
+    let text = "\u{feff}[init]\r\n\r\nllm = 'llm-codex'\r\n";
+    let utf16 = |order: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(order).collect::<Vec<_>>();
+    for saved in [text.into(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)] {
+        world.write(CLONE, saved);
+        assert_eq!(chosen(&world), "llm-codex");
+    }
+}
+
+#[test]
+fn the_teams_file_cannot_be_a_link_out_of_the_repository() {
+    let world = World::new();
+    world.write(".ai/README.md", "");
+    symlink(world.write(world.home.join("notes.toml"), ""), world.repo.join(TEAM)).unwrap();
+    assert_has(
+        &world.run("adapters").failure().stderr,
+        "does not lead to a file in this repository",
+    );
+}

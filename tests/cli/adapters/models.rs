@@ -1,0 +1,86 @@
+//! Deadlines, retries and errors, through the command driver.
+
+use std::process::Stdio;
+
+use rustix::process::{Pid, Signal, kill_process};
+
+use super::{NOTHING_FOUND, assert_has, eventually, is_running, lines_at_home};
+use crate::world::World;
+
+const LEAVES_A_CHILD: &str = "sleep 600 & echo $! > ~/child";
+
+fn with_model(script: &str, settings: &str) -> World {
+    let world = World::new();
+    world.program("model", &format!("echo >> ~/calls\n{script}"));
+    world.configure(&format!("[adapters.mine]\n{settings}\nops.llm.command = ['model']"));
+    world
+}
+
+fn calls(world: &World) -> usize {
+    lines_at_home(world, "calls").len()
+}
+
+fn assert_child_is_ended(world: &World) {
+    eventually(|| !is_running(world, &lines_at_home(world, "child")[0]));
+}
+
+#[test]
+fn an_answer_that_is_not_json_gets_one_more_try() {
+    let world = with_model("echo 'I found nothing.'", "");
+    assert_has(&world.run("adapters test").failure().stderr, "not the JSON that was asked for");
+    assert_eq!(calls(&world), 2);
+
+    let world = with_model(&format!("grep -q alone && printf '{NOTHING_FOUND}'; true"), "");
+    world.run("adapters test").success();
+    assert_eq!(calls(&world), 2);
+}
+
+#[test]
+fn a_failure_is_not_retried_and_does_not_echo_the_prompt_or_a_secret() {
+    let world = with_model("echo 'no account for ops@shop.example' >&2; cat >&2; exit 3", "");
+    insta::assert_snapshot!(
+        world.run("adapters test").failure().stderr,
+        @"error: mine: model exited with status 3: no account for [redacted:email]"
+    );
+    assert_eq!(calls(&world), 1);
+}
+
+#[test]
+fn a_temporary_failure_is_retried() {
+    let world = with_model(
+        &format!("[ -f ~/once ] || {{ touch ~/once; exit 75; }}; printf '{NOTHING_FOUND}'"),
+        "",
+    );
+    world.run("adapters test").success();
+    assert_eq!(world.run("audit --json").json()["sends"], 2);
+}
+
+#[test]
+fn the_deadline_ends_everything_that_the_model_started() {
+    let world = with_model(&format!("{LEAVES_A_CHILD}; wait"), "timeout_ms = 2000");
+    assert_has(&world.run("adapters test").failure().stderr, "timed out after 2s");
+    assert_child_is_ended(&world);
+}
+
+#[test]
+fn so_does_an_answer() {
+    let world = with_model(&format!("{LEAVES_A_CHILD}; printf '{NOTHING_FOUND}'"), "");
+    world.run("adapters test").success();
+    assert_child_is_ended(&world);
+}
+
+#[test]
+fn so_does_ctrl_c() {
+    let world = with_model(&format!("{LEAVES_A_CHILD}; wait"), "");
+    let mut kontext = world.kontext("adapters test").stderr(Stdio::null()).spawn().unwrap();
+    eventually(|| !lines_at_home(&world, "child").is_empty());
+    kill_process(Pid::from_child(&kontext), Signal::INT).unwrap();
+    assert!(!kontext.wait().unwrap().success());
+    assert_child_is_ended(&world);
+}
+
+#[test]
+fn an_endless_answer_is_refused() {
+    let world = with_model("head -c 100000000 /dev/zero", "");
+    assert_has(&world.run("adapters test").failure().stderr, "larger than 8 MiB");
+}
