@@ -1,6 +1,33 @@
-#[derive(clap::Args)]
-pub struct Args {}
+use std::ffi::OsString;
 
-pub fn run(_: Args) -> anyhow::Result<()> {
-    anyhow::bail!("not built yet")
+use anyhow::Result;
+
+use super::Reported;
+use super::output::{red, yellow};
+use crate::commit::hooks::{self, Hook};
+use crate::error;
+use crate::knowledge::Problem;
+
+/// Run one of kontext's git hooks
+#[derive(clap::Args)]
+pub struct Args {
+    hook: Hook,
+    /// What git gave the hook
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+    args: Vec<OsString>,
+}
+
+pub fn run(Args { hook, args }: Args) -> Result<()> {
+    let problems = hooks::run::run(hook, &args).unwrap_or_else(|failure| {
+        warning!("kontext's {} hook: {}", hook.name(), error::describe(&failure));
+        Vec::new()
+    });
+    for problem in &problems {
+        note!("{}: {problem}", if problem.is_error() { red("error") } else { yellow("warning") });
+    }
+    if problems.iter().any(Problem::is_error) {
+        note!("kontext stopped this commit. Correct the errors, stage the files and commit again.");
+        return Err(Reported.into());
+    }
+    Ok(())
 }

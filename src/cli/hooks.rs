@@ -1,6 +1,56 @@
-#[derive(clap::Args)]
-pub struct Args {}
+use anyhow::Result;
 
-pub fn run(_: Args) -> anyhow::Result<()> {
-    anyhow::bail!("not built yet")
+use super::output;
+use crate::commit::hooks::{self, Health};
+use crate::project::Project;
+
+/// Install, remove or inspect the git hooks
+///
+/// They check staged knowledge, add trailers to the commit message, and tell subscribed adapters what
+/// a pull brought. The hooks that you already have keep running.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Example:
+  kontext hooks install")]
+pub struct Args {
+    #[command(subcommand)]
+    action: Option<Action>,
+    /// Print JSON
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Add kontext to this clone's hooks
+    Install,
+    /// Put the hooks back as they were
+    Uninstall,
+    /// Show which hooks call kontext (the default)
+    Status,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let project = Project::here()?;
+    let health = match args.action.unwrap_or(Action::Status) {
+        Action::Install => hooks::install(&project)?,
+        Action::Status => hooks::health(project.repo()?)?,
+        Action::Uninstall => {
+            let removed = hooks::uninstall(&project)?;
+            let health = hooks::health(project.repo()?)?;
+            if !args.json && health.installed.is_empty() {
+                return Ok(say!("Hooks: {}", if removed { "removed" } else { "none to remove" })?);
+            }
+            health
+        }
+    };
+    if args.json { output::json(&health) } else { show(&health) }
+}
+
+fn show(health: &Health) -> Result<()> {
+    say!("Hooks: {health}")?;
+    Ok(health
+        .installed
+        .iter()
+        .try_for_each(|hook| say!("  {:<18}  {}", hook.name(), hook.purpose()))?)
 }

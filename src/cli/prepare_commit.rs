@@ -1,6 +1,35 @@
-#[derive(clap::Args)]
-pub struct Args {}
+use anyhow::Result;
 
-pub fn run(_: Args) -> anyhow::Result<()> {
-    anyhow::bail!("not built yet")
+use super::{Reported, output};
+use crate::commit;
+use crate::project::Project;
+
+/// Show what a commit touches in the team's knowledge, and promote what belongs to it
+///
+/// The exit status is 1 if the staged knowledge has errors that would block the commit.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Example:
+  kontext prepare-commit
+  kontext prepare-commit --promote round-prices --drop retry-twice")]
+pub struct Args {
+    /// Write these inbox candidates into the store and stage them
+    #[arg(long, value_name = "ID", num_args = 1.., value_delimiter = ',')]
+    promote: Vec<String>,
+    /// Drop these inbox candidates
+    #[arg(long, value_name = "ID", num_args = 1.., value_delimiter = ',')]
+    drop: Vec<String>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let report = commit::prepare(&Project::here()?, &args.promote, &args.drop)?;
+    if args.json {
+        output::json(&report)?;
+    } else {
+        say!("{report}")?;
+    }
+    if report.check.has_errors() { Err(Reported.into()) } else { Ok(()) }
 }

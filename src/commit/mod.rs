@@ -1,1 +1,13 @@
-//! What happens around a commit.
+//! Knowledge on its way through git: the report before a commit, the hooks around it, and the log.
+
+mod amend;
+mod diff;
+pub mod hooks;
+mod log;
+mod message;
+mod report;
+mod sync;
+mod trailers;
+
+pub use log::{Commit, Introduction, Log, LogQuery, log};
+pub use report::{Report, prepare};

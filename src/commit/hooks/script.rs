@@ -1,0 +1,151 @@
+//! One hook's file, and the line in it that calls kontext.
+//!
+//! The line goes first, since what follows may `exec` or `exit`, and it leaves standard input unread.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use bstr::ByteSlice;
+
+use super::Hook;
+use crate::platform;
+use crate::state::files;
+
+const MARK: &str = " # added by kontext";
+/// All that remains of a file that kontext created, once the line is gone.
+const NEW_FILE: &str =
+    "#!/bin/sh\n# Created by `kontext hooks install`. Commands of your own can follow.\n";
+const SHELLS: [&str; 6] = ["sh", "bash", "dash", "ash", "ksh", "zsh"];
+
+pub struct Script {
+    path: PathBuf,
+    hook: Hook,
+    /// `None` where there is no file to read.
+    contents: Option<Vec<u8>>,
+    /// Husky 9 gives its scripts to `sh`, whatever their mode and first line.
+    is_run_by_sh: bool,
+}
+
+impl Script {
+    pub fn open(folder: &Path, hook: Hook, is_run_by_sh: bool) -> Self {
+        let path = folder.join(hook.name());
+        Self { contents: fs::read(&path).ok(), path, hook, is_run_by_sh }
+    }
+
+    pub fn calls_kontext(&self) -> bool {
+        let call = format!("kontext git-hook {}", self.hook.name());
+        self.lines().any(|line| !line.trim_start().starts_with(b"#") && line.contains_str(&call))
+    }
+
+    /// A link's target is someone else's file, and a script that is not executable was switched off.
+    pub fn takes_a_line(&self) -> bool {
+        let Some(contents) = &self.contents else { return self.path.symlink_metadata().is_err() };
+        let is_run = self.is_run_by_sh || platform::is_executable(&self.path);
+        let is_shell = !self.path.is_symlink() && (self.is_run_by_sh || is_shell(contents));
+        is_run && (self.calls_kontext() || (is_shell && self.place().is_some()))
+    }
+
+    /// `is_local` says that the file stays on this machine.
+    pub fn add_line(&self, is_local: bool) -> Result<()> {
+        let line = line(self.hook, is_local);
+        let Some(contents) = &self.contents else {
+            files::replace(&self.path, NEW_FILE.to_owned() + &line)?;
+            return Ok(platform::make_executable(&self.path)?);
+        };
+        let edited = match (self.own_line(), self.place()) {
+            // The binary may have moved.
+            (Some(old), _) if is_local && !self.path.is_symlink() => {
+                contents.replacen(old, line, 1)
+            }
+            (None, Some(at)) if !self.calls_kontext() => {
+                [&contents[..at], line.as_bytes(), &contents[at..]].concat()
+            }
+            _ => return Ok(()),
+        };
+        if edited == *contents { Ok(()) } else { files::replace(&self.path, edited) }
+    }
+
+    /// Whether there was one.
+    pub fn remove_line(&self) -> Result<bool> {
+        let (Some(contents), Some(line)) = (&self.contents, self.own_line()) else {
+            return Ok(false);
+        };
+        let rest = contents.replacen(line, "", 1);
+        if self.path.is_symlink() {
+            return Ok(false);
+        } else if rest.lines().eq(NEW_FILE.as_bytes().lines()) {
+            fs::remove_file(&self.path)
+                .with_context(|| format!("cannot remove {}", self.path.display()))?;
+        } else {
+            files::replace(&self.path, rest)?;
+        }
+        Ok(true)
+    }
+
+    fn lines(&self) -> impl Iterator<Item = &[u8]> {
+        self.contents.as_deref().unwrap_or_default().lines_with_terminator()
+    }
+
+    fn own_line(&self) -> Option<&[u8]> {
+        self.lines().find(|line| line.trim_end().ends_with_str(MARK))
+    }
+
+    /// Below the `#!` line, or below the one with which husky 5 to 8 starts the script again.
+    /// `None` if that line has no end.
+    fn place(&self) -> Option<usize> {
+        let is_husky = |line: &[u8]| line.starts_with(b". ") && line.contains_str("/_/husky.sh");
+        let has_shebang = self.lines().next().is_some_and(|line| line.starts_with(b"#!"));
+        let above = self.lines().position(is_husky).map_or(usize::from(has_shebang), |at| at + 1);
+        let length = |line: &[u8]| line.ends_with(b"\n").then_some(line.len());
+        self.lines().take(above).map(length).sum()
+    }
+}
+
+/// Does nothing where kontext is not installed, and only lets `pre-commit` fail.
+pub fn line(hook: Hook, is_local: bool) -> String {
+    let call = format!("git-hook {} \"$@\"", hook.name());
+    // A git client with a window often has a shorter PATH than the terminal.
+    let binary = std::env::current_exe().ok().filter(|_| is_local);
+    let binary = binary.as_deref().and_then(Path::to_str).filter(|path| !path.contains('\n'));
+    let fallback = (binary.and_then(|path| shlex::try_quote(path).ok()))
+        .map(|binary| format!(" elif [ -x {binary} ]; then {binary} {call};"))
+        .unwrap_or_default();
+    let on_failure = if hook == Hook::PreCommit { "exit 1" } else { "true" };
+    format!(
+        "if command -v kontext >/dev/null; then kontext {call};{fallback} fi </dev/null || {on_failure}{MARK}\n"
+    )
+}
+
+fn is_shell(contents: &[u8]) -> bool {
+    // Some scripts start as shell only to hand their own file to another language.
+    let hands_over = |line: &[u8]| {
+        line.contains_str("exec") && line.contains_str("$0") && !line.contains_str("name ")
+    };
+    let names_a_shell = |shebang: &[u8]| {
+        let mut programs = shebang.fields().filter_map(|word| word.rsplit_str("/").next());
+        let program = programs.find(|word| *word != b"env" && !word.starts_with(b"-"));
+        SHELLS.iter().any(|shell| program == Some(shell.as_bytes()))
+    };
+    // Git gives a file with no `#!` line to `sh`.
+    let shebang = contents.lines().next().and_then(|line| line.strip_prefix(b"#!"));
+    !contents.contains(&0) && shebang.is_none_or(names_a_shell) && !contents.lines().any(hands_over)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_what_a_shell_reads_to_the_end_is_shell() {
+        for (script, is_shell) in [
+            ("#!/bin/sh -e\nexec \"$(dirname \"$0\")/lint\"\n", true),
+            ("#! /usr/bin/env -S bash -eu\n", true),
+            ("make lint\n", true),
+            ("#!/usr/bin/env python3\n", false),
+            ("#!/usr/bin/fish\n", false),
+            ("#!/bin/sh\n'''exec' python3 \"$0\" \"$@\"\n' '''\n", false),
+            ("\x7fELF\0", false),
+        ] {
+            assert_eq!(super::is_shell(script.as_bytes()), is_shell, "{script}");
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! The files that the next commit changes.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use crate::commit::diff::{self, FileDiff};
+use crate::git::Repo;
+
+#[derive(Debug, Serialize)]
+pub struct Change {
+    /// False when nothing is staged, and these are the working tree's changes.
+    pub staged: bool,
+    pub files: Vec<ChangedFile>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct ChangedFile {
+    pub path: String,
+    pub status: FileStatus,
+    /// Added and deleted together. They are not counted in binary and untracked files.
+    pub lines: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum FileStatus {
+    Added,
+    Modified,
+    Deleted,
+}
+
+impl Change {
+    pub fn of(repo: &Repo) -> Result<Self> {
+        let staged = changed(repo, &["diff", "--cached"])?;
+        if !staged.is_empty() {
+            return Ok(Self { staged: true, files: staged });
+        }
+        let untracked = || repo.run(["ls-files", "-z", "--others", "--exclude-standard"]);
+        let (files, untracked) = rayon::join(|| changed(repo, &["diff"]), untracked);
+        let (mut files, untracked) = (files?, untracked?);
+        let added =
+            |path: &str| ChangedFile { path: path.into(), status: FileStatus::Added, lines: 0 };
+        files.extend(untracked.split_terminator('\0').map(added));
+        files.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(Self { staged: false, files })
+    }
+}
+
+fn changed(repo: &Repo, command: &[&str]) -> Result<Vec<ChangedFile>> {
+    let printed = repo.run([command, &diff::RAW, &["--numstat"]].concat())?;
+    let (mut fields, mut diffs, mut lines) = (printed.split('\0'), Vec::new(), HashMap::new());
+    while let Some(field) = fields.next() {
+        if let [added, deleted, file] = field.splitn(3, '\t').collect::<Vec<_>>()[..] {
+            lines.insert(file, [added, deleted].iter().flat_map(|n| n.parse::<usize>()).sum());
+        } else {
+            diffs.extend(fields.next().and_then(|file| FileDiff::parse(field, file)));
+        }
+    }
+    let file = |diff: FileDiff| ChangedFile {
+        status: match (diff.old, diff.new) {
+            (None, Some(_)) => FileStatus::Added,
+            (Some(_), None) => FileStatus::Deleted,
+            _ => FileStatus::Modified,
+        },
+        lines: lines.get(&*diff.file).copied().unwrap_or_default(),
+        path: diff.file,
+    };
+    Ok(diffs.into_iter().map(file).collect())
+}

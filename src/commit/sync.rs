@@ -1,0 +1,152 @@
+//! Tells subscribers how the committed knowledge has changed since the last snapshot.
+//!
+//! Each branch is compared with its own last tip, so switching branches adds and removes nothing, and
+//! a version of a file that subscribers already have is not sent again from another branch.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::fs;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::diff::{self, FileDiff};
+use crate::adapters::{self, Event, EventKind};
+use crate::git::Repo;
+use crate::knowledge::event::{self, Change};
+use crate::knowledge::{Entry, Layout, Status};
+use crate::project::Project;
+use crate::state::{State, files};
+
+const FILE: &str = "sync.json";
+/// No branch can have this name.
+const DETACHED: &str = "HEAD";
+
+/// Shared by all worktrees, as the subscribers are.
+#[derive(Default, Serialize, Deserialize)]
+struct Snapshot {
+    /// By branch: a commit whose knowledge has been announced.
+    tips: BTreeMap<String, String>,
+    /// By file: the object id of the version that subscribers have.
+    files: BTreeMap<String, String>,
+}
+
+/// Makes HEAD the first snapshot, unless there is one or nobody subscribes.
+pub fn begin(project: &Project) -> Result<()> {
+    sync(project, "HEAD")
+}
+
+/// `earlier` is where HEAD has just moved from. It stands in for a snapshot that was never taken.
+pub fn sync(project: &Project, earlier: &str) -> Result<()> {
+    if !adapters::has_subscriber(project, EventKind::Sync) {
+        return Ok(());
+    }
+    let (repo, layout, state) = (project.repo()?, Layout::of(project)?, project.state()?);
+    let _lock = state.lock("sync")?;
+    let branch = repo.branch().unwrap_or_else(|| DETACHED.to_owned());
+    let saved = fs::read(state.path(FILE)).unwrap_or_default();
+    let mut snapshot = match serde_json::from_slice(&saved) {
+        Ok(snapshot) => snapshot,
+        Err(_) => Snapshot::at(earlier, &branch, repo, &layout)?.saved(&state)?,
+    };
+    let Some(head) = diff::commit(repo, "HEAD") else { return Ok(()) };
+    let since_tip = (snapshot.tips.get(&branch).filter(|_| branch != DETACHED))
+        .and_then(|tip| diff::of_store(repo, &layout, &["diff-tree", "-r", tip, &head]).ok());
+    let mut diffs = match since_tip {
+        // The tip still has the same knowledge, so there is nothing to write either.
+        Some(diffs) if diffs.is_empty() => return Ok(()),
+        Some(diffs) => diffs,
+        None => snapshot.since_fork(&head, &branch, repo, &layout)?,
+    };
+    for diff in &mut diffs {
+        diff.old = snapshot.files.get(&diff.file).cloned();
+    }
+    diffs.retain(|diff| diff.old != diff.new);
+    let [before, after] = diff::entries(repo, &layout, &diffs)?;
+    // A file that cannot be read changes nothing until it is mended.
+    let readable: HashSet<&str> = after.iter().map(|entry| &*entry.file).collect();
+    diffs.retain(|diff| diff.new.is_none() || readable.contains(&*diff.file));
+    let changed: HashSet<&str> = diffs.iter().map(|diff| &*diff.file).collect();
+    let before: Vec<_> = before.into_iter().filter(|it| changed.contains(&*it.file)).collect();
+
+    adapters::publish(project, events(&before, &after)?)?;
+    // A kill before this point repeats the events and loses none.
+    snapshot.tips.insert(branch, head);
+    snapshot.record(diffs);
+    snapshot.saved(&state).map(drop)
+}
+
+/// Entries are paired by id, so a renamed file is an update.
+fn events(before: &[Entry], after: &[Entry]) -> Result<Vec<Event>> {
+    let was_agreed = |entry: &&Entry| !matches!(entry.status, Status::Proposed | Status::Rejected);
+    let mut known: HashMap<&str, &Entry> =
+        before.iter().filter(was_agreed).map(|entry| (&*entry.id, entry)).collect();
+    let mut changes = Vec::new();
+    for entry in after {
+        match (known.remove(&*entry.id), was_agreed(&entry)) {
+            (None, true) => changes.push((entry, Change::Added)),
+            (Some(old), true) if old != entry => changes.push((entry, Change::Updated)),
+            (Some(_), false) => changes.push((entry, Change::Removed)),
+            _ => {}
+        }
+    }
+    let deleted = before.iter().filter(|entry| known.contains_key(&*entry.id));
+    let changes = deleted.map(|entry| (entry, Change::Removed)).chain(changes);
+    changes.map(|(entry, change)| event::synced(entry, change)).collect()
+}
+
+impl Snapshot {
+    fn at(revision: &str, branch: &str, repo: &Repo, layout: &Layout) -> Result<Self> {
+        let mut snapshot = Self::default();
+        if let Some(commit) = diff::commit(repo, revision) {
+            snapshot.record(all_files(&commit, repo, layout)?);
+            snapshot.tips.insert(branch.to_owned(), commit);
+        }
+        Ok(snapshot)
+    }
+
+    /// The changes on a branch that is new, or whose tip has been garbage-collected.
+    fn since_fork(
+        &mut self,
+        head: &str,
+        branch: &str,
+        repo: &Repo,
+        layout: &Layout,
+    ) -> Result<Vec<FileDiff>> {
+        let asked: String = self.tips.values().map(|tip| format!("{tip}\n")).collect();
+        let present = repo.feed(["cat-file", "--batch-check=%(objectname)"], asked.as_bytes())?;
+        let present = String::from_utf8(present)?;
+        let present: HashSet<&str> = present.lines().collect();
+        let is_only_branch = self.tips.keys().all(|name| name == branch && name != DETACHED);
+        self.tips.retain(|_, tip| present.contains(&**tip));
+        let tips = self.tips.values().map(String::as_str);
+        if let Ok(fork) = repo.run(["merge-base", head].into_iter().chain(tips)) {
+            return diff::of_store(repo, layout, &["diff-tree", "-r", &fork, head]);
+        }
+        let mut diffs = all_files(head, repo, layout)?;
+        // With other branches about, a file that this one lacks may be theirs.
+        if is_only_branch {
+            let here: HashSet<String> = diffs.iter().map(|diff| diff.file.clone()).collect();
+            let gone = self.files.keys().filter(|file| !here.contains(*file));
+            diffs.extend(gone.map(|file| FileDiff { file: file.clone(), old: None, new: None }));
+        }
+        Ok(diffs)
+    }
+
+    fn record(&mut self, diffs: Vec<FileDiff>) {
+        for FileDiff { file, new, .. } in diffs {
+            match new {
+                Some(object) => self.files.insert(file, object),
+                None => self.files.remove(&file),
+            };
+        }
+    }
+
+    fn saved(self, state: &State) -> Result<Self> {
+        files::replace(&state.file(FILE)?, serde_json::to_vec(&self)?)?;
+        Ok(self)
+    }
+}
+
+fn all_files(commit: &str, repo: &Repo, layout: &Layout) -> Result<Vec<FileDiff>> {
+    diff::of_store(repo, layout, &["diff-tree", "-r", &diff::empty_tree(repo)?, commit])
+}
