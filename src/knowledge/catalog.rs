@@ -6,10 +6,11 @@
 
 use std::collections::HashMap;
 use std::fs::{self, File};
-use std::io::{Read, Seek, SeekFrom, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
+use std::time::Duration;
 
 use anyhow::Result;
 use rayon::prelude::*;
@@ -24,8 +25,13 @@ use crate::state::State;
 
 /// Changes whenever the same file would parse to something else.
 const FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), "/2");
+const FOLDER: &str = "cache/catalogs";
 /// An index row is a stamp, a checksum, and the lengths of a key and of a value.
 const ROW_WORDS: usize = 4;
+/// For a row that has to be read again next time.
+const NO_STAMP: u64 = 0;
+/// Worktrees come and go, and each leaves a cache behind.
+const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 3600);
 
 /// How one sort of file is read.
 pub(super) trait Reader: Sync {
@@ -83,15 +89,14 @@ impl Row {
 impl<R: Reader> Catalog<R> {
     /// `identity` is everything besides a file's contents that its value depends on.
     pub fn open(reader: R, root: &Path, folders: &[&str], state: &State, identity: &str) -> Self {
-        let name = format!("{:016x}.catalog", xxh3_64(identity.as_bytes()));
-        let cache = state.path("cache").join(name);
+        let cache = state.path(FOLDER).join(format!("{:016x}", xxh3_64(identity.as_bytes())));
         let Scan { found, problems, drafts, .. } = Scan::of(root, folders);
         let Remembered { slots, keys, values } = Remembered::load(&cache).unwrap_or_default();
         let mut unknown = Vec::new();
         let row = |(at, Found { file, stamp }): (usize, Found)| {
             let slot = stamp.and_then(|stamp| slots.get(&stamp)).cloned();
             unknown.extend(slot.is_none().then_some(at));
-            Row { file, stamp: stamp.unwrap_or_default(), slot: slot.unwrap_or_default() }
+            Row { file, stamp: stamp.unwrap_or(NO_STAMP), slot: slot.unwrap_or_default() }
         };
         let rows = found.into_iter().enumerate().map(row).collect();
         let root = root.to_owned();
@@ -103,6 +108,7 @@ impl<R: Reader> Catalog<R> {
         catalog
     }
 
+    /// Removes what a killed writer left half-written. Only the holder of the writers' lock may.
     pub fn remove_drafts(&self) {
         self.drafts.iter().for_each(|draft| _ = fs::remove_file(draft));
     }
@@ -137,31 +143,37 @@ impl<R: Reader> Catalog<R> {
             intact.and_then(|bytes| serde_json::from_str(str::from_utf8(bytes).ok()?).ok());
         let value = decoded.unwrap_or_else(|| {
             let _ = fs::remove_file(&self.cache);
-            self.parse(&row.file)
+            self.parse(&row.file).unwrap_or_else(|error| Err(error.to_string()))
         });
         value.map_err(|message| Problem::error(&row.file, message))
     }
 
-    fn parse(&self, file: &str) -> Result<R::Value, String> {
-        let opened = File::open(self.root.join(file)).map_err(Into::into);
-        opened
-            .and_then(|opened| self.reader.read(file, opened))
-            .map_err(|error| error::describe(&error))
+    /// The outer error is one of reading, which may pass and so is not remembered.
+    fn parse(&self, file: &str) -> io::Result<Result<R::Value, String>> {
+        let opened = File::open(self.root.join(file))?;
+        match self.reader.read(file, opened).map_err(anyhow::Error::downcast) {
+            Ok(value) => Ok(Ok(value)),
+            Err(Ok(unreadable)) => Err(unreadable),
+            Err(Err(malformed)) => Ok(Err(error::describe(&malformed))),
+        }
     }
 
     /// Parses the rows at `unknown`, and packs all keys and values anew in the order of the rows.
     fn learn(&mut self, unknown: &[usize]) {
         let parse = |at: &usize| {
-            let value = self.parse(&self.rows[*at].file);
+            let read = self.parse(&self.rows[*at].file);
+            let was_read = read.is_ok();
+            let value = read.unwrap_or_else(|error| Err(error.to_string()));
             let key = value.as_ref().map(R::key).unwrap_or_default();
-            (*at, (key, serde_json::to_vec(&value).unwrap_or_default()))
+            (*at, (key, serde_json::to_vec(&value).unwrap_or_default(), was_read))
         };
         let parsed: HashMap<_, _> = unknown.par_iter().map(parse).collect();
         let remembered = self.all_values();
         let (mut keys, mut values) = (String::new(), Vec::with_capacity(remembered.len()));
-        for (at, Row { slot, .. }) in self.rows.iter_mut().enumerate() {
+        for (at, Row { stamp, slot, .. }) in self.rows.iter_mut().enumerate() {
             let (key_start, value_start) = (keys.len(), values.len());
-            if let Some((key, value)) = parsed.get(&at) {
+            if let Some((key, value, was_read)) = parsed.get(&at) {
+                *stamp = if *was_read { *stamp } else { NO_STAMP };
                 slot.checksum = xxh3_64(value);
                 keys.push_str(key);
                 values.extend_from_slice(value);
@@ -183,11 +195,17 @@ impl<R: Reader> Catalog<R> {
         index.extend_from_slice(self.keys.as_bytes());
         let header = [checksum(&index), self.rows.len() as u64, self.keys.len() as u64];
         // Not synced to disk as other files are: a torn cache fails its checksums.
-        let mut draft = tempfile::NamedTempFile::new_in(state.folder("cache")?)?;
+        let folder = state.folder(FOLDER)?;
+        let mut draft = tempfile::NamedTempFile::new_in(&folder)?;
         for part in [header.map(u64::to_le_bytes).as_flattened(), &index, values] {
             draft.write_all(part)?;
         }
         draft.persist(&self.cache)?;
+        for other in fs::read_dir(folder)?.flatten() {
+            if other.metadata()?.modified()?.elapsed().is_ok_and(|age| age > KEPT_FOR) {
+                fs::remove_file(other.path())?;
+            }
+        }
         Ok(())
     }
 }

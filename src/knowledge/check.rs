@@ -17,6 +17,9 @@ use crate::git::Repo;
 use crate::mask::{Class, Masker};
 use crate::project::Project;
 
+/// Following every chain of successors to its end would take quadratic time.
+const LONGEST_CIRCLE: usize = 32;
+
 #[derive(Debug, Default, Serialize)]
 pub struct Report {
     /// How many files were checked.
@@ -180,7 +183,7 @@ impl<'a> Rules<'a> {
         let errors = [
             same_id.map(|other| format!("duplicate id {}: {} has it too", entry.id, other.file)),
             same_number.map(|other| format!("duplicate number: {} has it too", other.file)),
-            entry.supersedes.contains(&entry.id).then(|| "it supersedes itself".to_owned()),
+            self.is_in_a_circle(entry).then(|| "its `supersedes` leads back to itself".to_owned()),
         ];
         let unmatched = entry.paths.iter().filter(|path| entry.is_active() && !self.matches(path));
         let unmatched = unmatched.map(|path| format!("the path {path} matches nothing"));
@@ -189,6 +192,17 @@ impl<'a> Rules<'a> {
             errors.into_iter().flatten().map(|message| Problem::error(&entry.file, message));
         let warnings = warnings.map(|message| Problem::warning(&entry.file, message));
         errors.chain(self.dangling(entry)).chain(warnings).collect()
+    }
+
+    fn is_in_a_circle(&self, entry: &Entry) -> bool {
+        let (mut ahead, mut seen) = (Vec::from_iter(&entry.supersedes), HashSet::new());
+        while let Some(id) = ahead.pop().filter(|_| seen.len() < LONGEST_CIRCLE) {
+            if seen.insert(id) {
+                let replaced = self.by_id.get(&**id).into_iter().flatten();
+                ahead.extend(replaced.flat_map(|old| &old.supersedes));
+            }
+        }
+        seen.contains(&entry.id)
     }
 
     fn matches(&self, pattern: &str) -> bool {

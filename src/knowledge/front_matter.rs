@@ -93,10 +93,17 @@ impl<'a> FrontMatter<'a> {
         }
     }
 
-    /// The lines of the keys that were not taken.
+    /// The lines of the keys that were not taken, if they mean the same below other keys.
     pub fn rest(&self) -> String {
         let lines = self.fields.iter().filter_map(|field| self.lines.get(field.lines.clone()));
-        lines.flatten().copied().collect()
+        let mut lines = lines.flatten().peekable();
+        let Some(first) = lines.peek() else { return String::new() };
+        let indent = &first[..first.len() - first.trim_start_matches(' ').len()];
+        let rest: String = lines.map(|line| line.strip_prefix(indent).unwrap_or(line)).collect();
+        let stands_alone = fields(&format!("id: a\n{rest}"), 0).is_ok_and(|again| {
+            again.iter().skip(1).map(|it| &it.key).eq(self.fields.iter().map(|it| &it.key))
+        });
+        if stands_alone { rest } else { String::new() }
     }
 
     /// The file's lines that hold `key`, or the empty place for it at the end of the block.

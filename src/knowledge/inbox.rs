@@ -155,7 +155,9 @@ impl<'a> Inbox<'a> {
 
     /// Also held while the store is written, so that two promotions never pick one name.
     pub(super) fn lock(&self) -> Result<Lock> {
-        self.state.lock(WAITING)
+        let lock = self.state.lock(WAITING)?;
+        self.catalog(WAITING).remove_drafts();
+        Ok(lock)
     }
 
     pub(super) fn write(&self, candidate: &Candidate) -> Result<()> {

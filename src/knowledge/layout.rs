@@ -107,7 +107,7 @@ pub(super) fn is_skipped(name: &str) -> bool {
 }
 
 /// Markdown, but not a folder's own description or template.
-pub(super) fn is_entry_name(file: &str) -> bool {
+pub fn is_entry_name(file: &str) -> bool {
     const NOT_ENTRIES: [&str; 5] = ["readme", "index", "template", "adr-template", "0000-template"];
     let stem = prose::file_stem(file);
     !file.ends_with(stem) && !NOT_ENTRIES.iter().any(|name| name.eq_ignore_ascii_case(stem))

@@ -5,7 +5,7 @@ use anyhow::{Result, bail};
 const CLOSE_ENOUGH: f64 = 0.4;
 
 /// `noun` says what the items are, and `hint` how to list them.
-pub(super) fn one<'a, T>(
+pub(crate) fn one<'a, T>(
     items: &'a [T],
     id: impl Fn(&T) -> &str,
     typed: &str,

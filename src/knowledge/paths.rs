@@ -5,12 +5,10 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::path::{Component, Path, PathBuf};
 
-use anyhow::{Result, bail};
 use globset::{GlobBuilder, GlobMatcher};
 
-use crate::project::Project;
+pub use super::typed_path::in_repository;
 
 const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
 
@@ -24,32 +22,6 @@ pub fn tidy(path: &str) -> String {
         (false, true) => parts.join("/") + "/",
         (false, false) => parts.join("/"),
     }
-}
-
-/// `typed` from the top of the repository. It starts at the current folder when it says so with a
-/// dot, or when only there it names something.
-pub fn in_repository(project: &Project, typed: &str) -> Result<String> {
-    let (root, typed) = (&project.repo()?.root, typed.trim().replace('\\', "/"));
-    let from_top = tidy(&typed);
-    let literal = &from_top[..specificity(&from_top)];
-    let starts_here = matches!(typed.split('/').next(), Some("." | ".."))
-        || (!root.join(literal).exists() && project.dir.join(literal).exists());
-    let mut full = PathBuf::new();
-    for part in if starts_here { &project.dir } else { root }.join(&typed).components() {
-        if part == Component::ParentDir { _ = full.pop() } else { full.push(part) }
-    }
-    let resolved = full.canonicalize().unwrap_or_else(|_| full.clone());
-    let is_anchored = || !typed.contains("..") && root.join(literal).exists();
-    let inside = match full.strip_prefix(root).or_else(|_| resolved.strip_prefix(root)) {
-        Ok(inside) => inside,
-        // As in .gitignore, "/src" starts at the top.
-        Err(_) if is_anchored() => Path::new(&from_top),
-        Err(_) => bail!(
-            "a path lies outside the repository\nhint: name paths from its top, such as src/cart/"
-        ),
-    };
-    let slash = if typed.ends_with('/') { "/" } else { "" };
-    Ok(tidy(&format!("./{}{slash}", inside.display())))
 }
 
 /// How narrowly `pattern` points: the length of its literal start.

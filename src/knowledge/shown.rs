@@ -5,6 +5,7 @@ use std::fmt;
 use std::path::Path;
 
 use super::{Candidate, Entry, Listing};
+use crate::wording::count;
 
 const MOST_PATHS: usize = 3;
 
@@ -86,10 +87,9 @@ impl Listing {
                 worktree.map(|path| format!("From another worktree, {}:\n", path.display()));
             sections.push(heading.unwrap_or_default() + &summaries.join("\n"));
         }
-        match self.promoted.len() {
-            0 => {}
-            1 => sections.push("1 promoted entry waits for its commit.".to_owned()),
-            many => sections.push(format!("{many} promoted entries wait for their commit.")),
+        if !self.promoted.is_empty() {
+            let promoted = count(self.promoted.len(), "promoted entry is", "promoted entries are");
+            sections.push(format!("{promoted} not committed yet."));
         }
         sections.join("\n\n")
     }
