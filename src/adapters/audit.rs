@@ -115,7 +115,9 @@ impl Audit {
                 "{shown} exists and is not an audit log\nhint: name a new file"
             );
         }
-        Ok(Self { path: super::chosen_path(path)? })
+        let path = std::path::absolute(path)?;
+        let folder = super::place::harmless_folder(path.parent().unwrap_or(&path))?;
+        Ok(Self { path: folder.join(path.file_name().unwrap_or_default()) })
     }
 
     pub fn path(&self) -> &Path {

@@ -19,6 +19,7 @@ const QUOTA_WORDS: &[&str] =
 
 /// A complaint that shares this many bytes in a row with what was sent is an echo of it.
 const ECHO_BYTES: usize = 20;
+const MAX_COMPLAINT_LINES: usize = 20;
 const MAX_COMPLAINT_CHARS: usize = 300;
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -99,15 +100,19 @@ pub(super) struct Outgoing<'a> {
 }
 
 impl Outgoing<'_> {
-    /// The last line of `complaint` that is not an echo, masked.
-    pub fn quotable(&self, complaint: &str) -> Option<String> {
-        let lines = complaint.lines().map(str::trim).filter(|line| !line.is_empty());
-        let mut lines = lines.rev().take(20).filter(|line| !self.text.contains(line));
-        lines.find_map(|line| {
-            let line = String::from(self.masker.mask(line).one_line(MAX_COMPLAINT_CHARS));
-            let is_sent = |run| memchr::memmem::find(self.text.as_bytes(), run).is_some();
-            (!line.as_bytes().windows(ECHO_BYTES).any(is_sent)).then_some(line)
-        })
+    /// The last line of `complaint` that is not an echo, masked. One that speaks of an error comes first.
+    fn quotable(&self, complaint: &str) -> Option<String> {
+        let complaint = self.masker.mask(complaint);
+        let is_sent = |run: &[u8]| memchr::memmem::find(self.text.as_bytes(), run).is_some();
+        let is_echo = |line: &String| {
+            is_sent(line.as_bytes()) || line.as_bytes().windows(ECHO_BYTES).any(is_sent)
+        };
+        let shortened =
+            |line: &str| line.trim().chars().take(MAX_COMPLAINT_CHARS).collect::<String>();
+        let lines = complaint.lines().rev().take(MAX_COMPLAINT_LINES).map(shortened);
+        lines
+            .filter(|line| !is_echo(line))
+            .min_by_key(|line| !line.to_lowercase().contains("error"))
     }
 
     /// `what` happened, and the other side said `complaint`. Its words may overrule `cause`.

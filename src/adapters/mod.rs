@@ -7,11 +7,10 @@ mod events;
 mod failure;
 mod http;
 mod models;
+mod place;
 mod process;
 
-use std::path::{Component, Path, PathBuf};
-
-use anyhow::{Context, Result, ensure};
+use std::path::Path;
 
 pub use audit::{Audit, Sent, Total};
 pub use events::{
@@ -30,27 +29,4 @@ use crate::project::Project;
 /// Where an adapter's command runs, so that a relative path in it means the same from any folder.
 fn working_dir(project: &Project) -> &Path {
     project.repo.as_ref().map_or(&project.dir, |repo| &repo.root)
-}
-
-/// Where a path that a model may have chosen really leads. It need not exist.
-///
-/// Git's own folders are refused: there even a new, empty file can stop every command.
-fn chosen_path(path: &Path) -> Result<PathBuf> {
-    let path = std::path::absolute(path)?;
-    let (real, rest) = path
-        .ancestors()
-        .find_map(|start| Some((start.canonicalize().ok()?, path.strip_prefix(start).ok()?)))
-        .with_context(|| format!("cannot open {}", path.display()))?;
-    let real: PathBuf = real.components().chain(rest.components()).collect();
-    let is_git_dir = |dir: &&Path| {
-        dir.ends_with(".git") || dir.join("HEAD").is_file() && dir.join("objects").is_dir()
-    };
-    let is_gits =
-        real.ancestors().find(is_git_dir).is_some_and(|git| !real.starts_with(git.join("kontext")));
-    ensure!(
-        !is_gits && rest.components().all(|step| matches!(step, Component::Normal(_))),
-        "kontext will not write to {}\nhint: name a place outside git's own folder, without `..`",
-        path.display()
-    );
-    Ok(real)
 }

@@ -2,7 +2,9 @@
 
 use std::io;
 use std::path::Path;
+use std::pin::pin;
 use std::process::{ExitStatus, Stdio};
+use std::time::Duration;
 
 use process_wrap::tokio::{ChildWrapper, CommandWrap};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
@@ -17,6 +19,7 @@ pub const RECURSION_MARKER: &str = "KONTEXT_ADAPTER";
 /// Real answers are a few kilobytes.
 pub(super) const MAX_ANSWER_BYTES: usize = 8 << 20;
 const KEPT_STDERR_BYTES: usize = 16 << 10;
+const DRAIN_TIME: Duration = Duration::from_secs(2);
 /// `EX_TEMPFAIL` and `EX_NOPERM` of sysexits.h.
 const TRY_AGAIN: i32 = 75;
 const NOT_PERMITTED: i32 = 77;
@@ -119,36 +122,46 @@ async fn converse(mut group: Group, input: &str) -> io::Result<Finished> {
         let _ = stdin.write_all(input.as_bytes()).await;
         Ok(())
     };
-    let wait = async move {
-        let status = group.0.inner_mut().wait().await;
-        // What it left running would hold the pipes open.
-        drop(group);
-        status
+    let (mut out, mut err) = (Vec::new(), Vec::new());
+    let status = {
+        let mut streams = pin!(async {
+            tokio::try_join!(write, bounded(stdout, &mut out), tail(stderr, &mut err))
+        });
+        tokio::select! {
+            closed = &mut streams => {
+                closed?;
+                group.0.inner_mut().wait().await?
+            }
+            status = group.0.inner_mut().wait() => {
+                // What it left running holds the pipes open, and a daemon may have left the group.
+                drop(group);
+                tokio::time::timeout(DRAIN_TIME, streams).await.ok().transpose()?;
+                status?
+            }
+        }
     };
-    let ((), stdout, stderr, status) =
-        tokio::try_join!(write, bounded(stdout), tail(stderr), wait)?;
     let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-    Ok(Finished { status, stdout: text(&stdout), stderr: text(&stderr) })
+    Ok(Finished { status, stdout: text(&out), stderr: text(&err) })
 }
 
-async fn bounded(stream: impl AsyncRead + Unpin) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    if stream.take(MAX_ANSWER_BYTES as u64 + 1).read_to_end(&mut bytes).await? > MAX_ANSWER_BYTES {
-        return Err(too_large());
+async fn bounded(mut stream: impl AsyncRead + Unpin, bytes: &mut Vec<u8>) -> io::Result<()> {
+    while stream.read_buf(bytes).await? > 0 {
+        if bytes.len() > MAX_ANSWER_BYTES {
+            return Err(too_large());
+        }
     }
-    Ok(bytes)
+    Ok(())
 }
 
 pub(super) fn too_large() -> io::Error {
     io::Error::other(format!("the answer is larger than {} MiB", MAX_ANSWER_BYTES >> 20))
 }
 
-async fn tail(mut stream: impl AsyncRead + Unpin) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::with_capacity(2 * KEPT_STDERR_BYTES);
-    while stream.read_buf(&mut bytes).await? > 0 {
+async fn tail(mut stream: impl AsyncRead + Unpin, bytes: &mut Vec<u8>) -> io::Result<()> {
+    while stream.read_buf(bytes).await? > 0 {
         bytes.drain(..bytes.len().saturating_sub(KEPT_STDERR_BYTES));
     }
-    Ok(bytes)
+    Ok(())
 }
 
 impl Finished {

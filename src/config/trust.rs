@@ -12,16 +12,21 @@ use sha2::{Digest, Sha256};
 
 use super::adapter::{Adapter, declaration};
 use crate::git::Repo;
+use crate::platform;
 use crate::state::{State, files};
 
 const RECORD: &str = "trusted";
+const SCRIPT_EXTENSIONS: &[&str] = &[
+    "sh", "bash", "zsh", "py", "js", "mjs", "cjs", "ts", "mts", "rb", "pl", "php", "lua", "go",
+    "jar",
+];
 
 /// What the team's file asks to be trusted with.
 #[derive(Clone, Debug)]
 pub struct TeamSettings {
     pub llm: Option<String>,
     pub adapters: BTreeMap<String, Adapter>,
-    /// The repository's files that its commands name, with their hashes: a pull can change those too.
+    /// The repository's scripts that its commands name, with their hashes: a pull can change those too.
     pub scripts: BTreeMap<String, String>,
     pub trust: Trust,
     hash: String,
@@ -74,13 +79,24 @@ impl TeamSettings {
     }
 }
 
-/// A program and what it runs are code. A later word may be a file that the command writes to.
-fn scripts<'a>(adapter: &'a Adapter, root: &'a Path) -> impl Iterator<Item = (String, String)> {
-    let code = |command: &'a [String]| command.iter().filter(|word| !word.starts_with('-')).take(2);
-    let words = adapter.ops.values().flat_map(move |op| code(&op.command)).chain(&adapter.program);
-    words
-        .filter(|word| Path::new(word).is_relative() && root.join(word).is_file())
-        .map(|word| (word.clone(), sha256_of_file(&root.join(word)).unwrap_or_default()))
+/// Each word of `adapter`'s commands that names code in the repository, with that file's hash.
+/// Other files are left out, since the command may be writing to them.
+fn scripts(adapter: &Adapter, root: &Path) -> Vec<(String, String)> {
+    let arguments = adapter.ops.values().flat_map(|op| &op.command).chain(&adapter.program);
+    // An argument may itself be a line for a shell.
+    let words = arguments
+        .flat_map(|argument| argument.split([' ', '\n', ';', '\'', '"']).chain([&**argument]));
+    let hashed = |word: &str| {
+        let file = root
+            .join(word)
+            .canonicalize()
+            .ok()
+            .filter(|file| file.starts_with(root) && file.is_file())?;
+        let extension = Path::new(word).extension().and_then(|extension| extension.to_str());
+        let is_code = platform::is_executable(&file) || SCRIPT_EXTENSIONS.contains(&extension?);
+        is_code.then(|| (word.to_owned(), sha256_of_file(&file).unwrap_or_default()))
+    };
+    words.filter_map(hashed).collect()
 }
 
 /// In hexadecimal.

@@ -12,7 +12,9 @@ use super::queue::{Delivery, Queue};
 use super::subscriber::Subscriber;
 use crate::adapters::audit::Audit;
 use crate::adapters::failure::{Cause, Failure};
+use crate::adapters::working_dir;
 use crate::config::{Config, sha256};
+use crate::mask::Masker;
 use crate::project::{Project, off_switch};
 
 /// The wait after each failed try, in seconds. After one more, the delivery is set aside.
@@ -119,15 +121,13 @@ impl Courier<'_> {
         &self,
         delivery: &Delivery,
         config: &Config,
-        masker: &crate::mask::Masker,
+        masker: &Masker,
     ) -> Result<(), Failure> {
         let subscriber =
             Subscriber::new(&self.adapter, &config.adapter(&self.adapter)?, &delivery.op)?;
         let mut audits = vec![Audit::of(self.project)?];
         audits.extend(delivery.audit.as_deref().map(Audit::at).transpose()?);
-        subscriber
-            .send(&delivery.message, crate::adapters::working_dir(self.project), masker, &audits)
-            .await
+        subscriber.send(&delivery.message, working_dir(self.project), masker, &audits).await
     }
 }
 

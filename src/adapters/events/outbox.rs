@@ -8,7 +8,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -16,7 +16,7 @@ use super::courier::{Courier, Flushed, Pace};
 use super::event::Event;
 use super::queue::{Delivery, Queue};
 use crate::adapters::audit::Audit;
-use crate::adapters::process;
+use crate::adapters::{place, process, working_dir};
 use crate::platform;
 use crate::project::Project;
 use crate::state::{State, files};
@@ -48,8 +48,7 @@ impl<'a> Outbox<'a> {
     /// Nothing is created until there is something to queue.
     pub fn at(project: &'a Project, dir: &Path) -> Result<Self> {
         let own = Self::of(project)?;
-        let dir = crate::adapters::chosen_path(&project.dir.join(dir))?;
-        ensure!(dir.is_dir() || !dir.exists(), "{} is not a folder", dir.display());
+        let dir = place::harmless_folder(&project.dir.join(dir))?;
         Ok(Self { elsewhere: (dir != own.state.path(FOLDER)).then_some(dir), ..own })
     }
 
@@ -114,7 +113,7 @@ impl<'a> Outbox<'a> {
             let mut courier = Command::new(program);
             courier
                 .args(["outbox", "flush", "--background"])
-                .current_dir(crate::adapters::working_dir(self.project));
+                .current_dir(working_dir(self.project));
             // Inside a git hook these point at a commit in the making.
             process::remove_variables(&mut courier, process::GIT_HOOK_VARIABLES);
             let _ = platform::spawn_detached(&mut courier);

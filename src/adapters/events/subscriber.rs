@@ -10,7 +10,7 @@ use super::Event;
 use crate::adapters::audit::{Audit, Sent};
 use crate::adapters::failure::{Failure, Outgoing, within};
 use crate::adapters::http::{Endpoint, Service};
-use crate::adapters::process;
+use crate::adapters::{process, working_dir};
 use crate::config::{Adapter, Audience, Driver, EventKind, Op, sha256};
 use crate::mask::Masker;
 use crate::project::Project;
@@ -106,7 +106,7 @@ pub async fn send_test_event(
     let masker = project.masker()?;
     let repository = project.repo.as_ref().map(|repo| repo.slug()).unwrap_or_default();
     let message = Event::new(kind, Audience::Team, &data)?.into_message(&repository, &masker);
-    let dir = crate::adapters::working_dir(project);
+    let dir = working_dir(project);
     Ok(subscriber.send(&message, dir, &masker, &[Audit::of(project)?]).await?)
 }
 

@@ -28,6 +28,13 @@ const UNWANTED_VARIABLES: &[&str] = &[
     "CODEX_THREAD_ID",
 ];
 
+const NOT_SET_UP_WORDS: &[&str] = &[
+    "unable to connect",
+    "connection refused",
+    "error sending request",
+    "missing environment variable",
+];
+
 pub(super) struct Sealed<'a> {
     client: Client,
     settings: &'a Adapter,
@@ -120,15 +127,13 @@ pub(super) fn program(client: Client, settings: &Adapter) -> String {
 /// Both clients pass on the provider's status, as a number or in their own words.
 pub(super) fn cause_of(status: Option<u64>, complaint: &str) -> Cause {
     let complaint = complaint.to_lowercase();
-    let is_unreachable = ["unable to connect", "connection refused", "error sending request"]
-        .iter()
-        .any(|words| complaint.contains(words));
+    let is_not_set_up = NOT_SET_UP_WORDS.iter().any(|words| complaint.contains(words));
     match status {
         Some(401 | 403) => Cause::Login,
         Some(402) => Cause::Quota,
         Some(404) => Cause::SetUp,
-        None if is_unreachable => Cause::SetUp,
+        None if is_not_set_up => Cause::SetUp,
         // The client has done its own retrying.
-        _ => Cause::Failed,
+        _ => Cause::of_words(&complaint).unwrap_or(Cause::Failed),
     }
 }

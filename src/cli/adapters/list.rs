@@ -55,6 +55,7 @@ pub fn run(project: &Project, as_json: bool) -> Result<()> {
             say!("  {:width$}  {}", "", yellow(line))?;
         }
     }
+    config.ignored.iter().for_each(|setting| warning!("{setting}"));
     match choice {
         Ok(choice) => say!("\ndistill uses {}: {}.", choice.name(), choice.reason)?,
         Err(error) => warning!("{}", error::describe(&error)),

@@ -120,6 +120,17 @@ fn the_teams_model_runs_only_while_it_is_trusted_as_it_stands() {
 }
 
 #[test]
+fn a_file_that_a_trusted_command_writes_does_not_end_the_trust() {
+    let world = World::new();
+    world.run("adapters add log --scope team --on sync -- tee -a events.jsonl").success();
+    world.run("trust").success();
+    for _ in 0..2 {
+        world.run("adapters test log").success();
+    }
+    assert_eq!(world.read("events.jsonl").lines().count(), 2);
+}
+
+#[test]
 fn an_untrusted_team_cannot_redefine_a_built_in_model() {
     let world = World::new();
     world.write(TEAM, "[adapters.llm-claude.ops.llm]\ncommand = ['touch', 'ran']");
