@@ -52,6 +52,11 @@ impl<'a> Outbox<'a> {
         Ok(Self { elsewhere: (dir != own.state.path(FOLDER)).then_some(dir), ..own })
     }
 
+    /// The folder that it publishes to, with links resolved. It may not exist yet.
+    pub fn dir(&self) -> PathBuf {
+        self.elsewhere.clone().unwrap_or_else(|| self.state.path(FOLDER))
+    }
+
     /// Deliveries are recorded in `audit` as well as in the clone's own log.
     pub fn audited_in(self, audit: Audit) -> Self {
         let is_own = Audit::of(self.project).is_ok_and(|own| own.path() == audit.path());
@@ -243,5 +248,43 @@ impl fmt::Display for Summary {
                 )
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+    use crate::config::{Audience, Config, EventKind};
+    use crate::git::Repo;
+
+    fn project_in(dir: &Path) -> Project {
+        assert!(Command::new("git").args(["init", "-q"]).arg(dir).status().unwrap().success());
+        Project::new(dir.to_owned(), Repo::discover(dir).unwrap(), Config::default())
+    }
+
+    fn queue_one(outbox: &Outbox) {
+        let event = Event::new(EventKind::Context, Audience::Team, &"saved").unwrap();
+        let message = event.into_message("shop", &outbox.project.masker().unwrap()).to_string();
+        outbox.queue_to_fill().unwrap().add(&[("memory", "store", message)], None).unwrap();
+    }
+
+    #[test]
+    fn in_a_shared_folder_each_clone_sees_only_its_own_events() {
+        let dir = tempfile::tempdir().unwrap();
+        let root = dir.path().canonicalize().unwrap();
+        let (ours, theirs) = (project_in(&root.join("ours")), project_in(&root.join("theirs")));
+        fs::write(root.join("queue.db"), "not ours").unwrap();
+        for project in [&ours, &ours, &theirs] {
+            queue_one(&Outbox::at(project, &root).unwrap());
+        }
+        queue_one(&Outbox::of(&ours).unwrap());
+
+        let waiting = |outbox: Result<Outbox>| outbox.unwrap().summary().unwrap().waiting;
+        assert_eq!(waiting(Outbox::at(&ours, &root)), 2);
+        assert_eq!(waiting(Outbox::of(&ours)), 3);
+        assert_eq!(waiting(Outbox::of(&theirs)), 1);
+        assert_eq!(fs::read_to_string(root.join("queue.db")).unwrap(), "not ours");
     }
 }
