@@ -1,1 +1,94 @@
-pub fn benches(_: &mut criterion::Criterion) {}
+//! The hooks, the report and the log, in a repository with a long history and a large store.
+//!
+//! What the hooks add is a `commit` case's time less that of `commit without hooks`.
+
+use std::fmt::Write;
+use std::fs;
+use std::process::Command;
+use std::time::Duration;
+
+use criterion::Criterion;
+
+use crate::knowledge::generate;
+use crate::world::{World, finish};
+
+const ENTRIES: usize = 2_000;
+const COMMITS: usize = 20_000;
+const SUBSCRIBER: &str = "[adapters.memory]\ndriver = 'command'\nops.store.command = ['true']\n\
+                          on = [{ event = 'sync', op = 'store' }]\n";
+
+pub fn benches(criterion: &mut Criterion) {
+    let mut group = criterion.benchmark_group("commit");
+    group.sample_size(10).warm_up_time(Duration::from_millis(100));
+    group.measurement_time(Duration::from_millis(700));
+    let world = long_history();
+    let run = |mut command: Command| assert!(command.output().unwrap().status.success());
+    let mut edits = 0;
+    let mut edit = || {
+        edits += 1;
+        world.write(generate::source_file(7), format!("// Edit {edits}\n"));
+    };
+
+    let arrangements: [(&str, &dyn Fn()); 4] = [
+        ("commit without hooks", &|| {}),
+        ("commit", &|| run(world.kontext("hooks install"))),
+        ("commit with a subscriber", &|| world.configure(SUBSCRIBER)),
+        ("commit with a subscriber, relayed", &|| {
+            world.git("config --global core.hooksPath ~/hooks");
+            run(world.kontext("hooks install"));
+        }),
+    ];
+    for (name, arrange) in arrangements {
+        arrange();
+        group.bench_function(name, |bencher| {
+            bencher.iter(|| {
+                edit();
+                run(world.command("git commit -qam Edit"));
+            })
+        });
+    }
+
+    edit();
+    let mut measure = |name: &str, case: &dyn Fn()| {
+        group.bench_function(name, |bencher| bencher.iter(case));
+    };
+    measure("prepare-commit, nothing staged", &|| run(world.kontext("prepare-commit")));
+    world.git("add -u");
+    measure("prepare-commit", &|| run(world.kontext("prepare-commit")));
+    run(world.kontext("capture --kind decision --title Round --body Exact --promote"));
+    measure("prepare-commit with an entry", &|| run(world.kontext("prepare-commit")));
+    measure("inbox", &|| run(world.kontext("inbox")));
+    measure("log", &|| run(world.kontext("log")));
+    measure("log without cache", &|| {
+        let _ = fs::remove_dir_all(world.repo.join(".git/kontext/cache"));
+        run(world.kontext("log"));
+    });
+}
+
+/// Every commit edits a source file, and some add an entry.
+fn long_history() -> World {
+    let world = World::new();
+    let entries = generate::store(&world, ENTRIES);
+    let mut stream = String::new();
+    for n in 0..COMMITS {
+        let (time, message) = (1_600_000_000 + n * 3600, format!("Change {n}\n"));
+        let committer = format!("committer Test User <test@example.com> {time} +0000");
+        write!(stream, "commit refs/heads/main\n{committer}\ndata {}\n{message}", message.len())
+            .unwrap();
+        let mut add = |file: &str, text: &str| {
+            writeln!(stream, "M 644 inline {file}\ndata {}\n{text}", text.len()).unwrap();
+        };
+        add(&generate::source_file(n % (ENTRIES / 2 + 1)), &format!("// Version {n}\n"));
+        if n % (COMMITS / ENTRIES) == 0 {
+            let entry = &entries[n / (COMMITS / ENTRIES)];
+            add(&entry.file, &entry.to_markdown());
+        }
+        if n == 0 {
+            add(".ai/kontext.toml", "");
+        }
+    }
+    finish(world.command("git fast-import --quiet --force"), stream.as_bytes()).success();
+    world.git("reset --hard");
+    generate::inbox(&world, ENTRIES / 10);
+    world
+}

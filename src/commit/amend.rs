@@ -7,6 +7,8 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
+use crate::git::Repo;
+
 /// A hook manager puts a few shells between git and kontext.
 const MOST_ANCESTORS: usize = 12;
 
@@ -16,11 +18,16 @@ struct Process {
 }
 
 /// `None` where the processes cannot be seen.
-pub fn is_amending() -> Option<bool> {
+pub fn is_amending(repo: &Repo) -> Option<bool> {
     let ancestors = std::iter::successors(process(std::process::id()), |it| process(it.parent));
     let is_git =
         |it: &Process| it.words.first().is_some_and(|name| Path::new(name).ends_with("git"));
-    ancestors.take(MOST_ANCESTORS).find(is_git).map(|git| asks_to_amend(&git.words))
+    let git = ancestors.take(MOST_ANCESTORS).find(is_git)?;
+    if git.words.iter().any(|word| word == "commit") {
+        return Some(asks_to_amend(&git.words));
+    }
+    // A rebase folds a fixup into HEAD by itself.
+    Some(repo.git_dir.join("rebase-merge/current-fixups").exists())
 }
 
 fn asks_to_amend(words: &[String]) -> bool {

@@ -111,7 +111,8 @@ pub fn install(project: &Project) -> Result<Health> {
     let may_edit = folder.reach == Reach::Clone || (folder.reach == Reach::Team && !is_private);
     if may_edit && !relay.is_at(&folder.scripts) && scripts.iter().all(Script::takes_a_line) {
         scripts.iter().try_for_each(|script| script.add_line(folder.reach == Reach::Clone))?;
-    } else if relay.is_at(&folder.scripts) || !health(repo)?.missing.is_empty() {
+    }
+    if relay.is_at(&folder.scripts) || !health(repo)?.is_complete() {
         relay.install()?;
     }
     sync::begin(project)?;

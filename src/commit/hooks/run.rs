@@ -14,7 +14,7 @@ use crate::commit::trailers::{self, Trailers};
 use crate::commit::{amend, sync};
 use crate::error;
 use crate::git::Repo;
-use crate::knowledge::{Inbox, Layout, Problem, STORE_DIR, check};
+use crate::knowledge::{Inbox, Layout, Problem, STORE_DIR, check, is_entry_name};
 use crate::project::{self, Project};
 use crate::state::files;
 
@@ -75,7 +75,7 @@ fn add_trailers(file: &Path, source: Option<(&str, &str)>) -> Result<()> {
         return Ok(());
     }
     let layout = Layout::of(&project)?;
-    let trailers = match amend::is_amending().unwrap_or(source == Some(("commit", "HEAD"))) {
+    let trailers = match amend::is_amending(repo).unwrap_or(source == Some(("commit", "HEAD"))) {
         true => Trailers::of_amended(repo, &layout)?,
         false => Trailers::of_staged(repo, &layout)?,
     };
@@ -119,8 +119,7 @@ fn staged_markdown(base: Option<&str>) -> Option<Vec<String>> {
     let diff = ["diff", "--cached", "--name-only", "-z", "--no-renames"];
     let output = Command::new("git").args(diff).args(base).arg("--").output().ok()?;
     let files = String::from_utf8_lossy(&output.stdout);
-    let files =
-        files.split('\0').filter(|file| file.to_lowercase().ends_with(".md")).map(str::to_owned);
+    let files = files.split('\0').filter(|file| is_entry_name(file)).map(str::to_owned);
     output.status.success().then(|| files.collect())
 }
 
