@@ -78,6 +78,11 @@ impl Candidate {
         self.visibility == Visibility::Private
     }
 
+    /// An agent may read its own private notes again, but not those that a person typed.
+    pub(super) fn is_a_persons_secret(&self) -> bool {
+        self.is_private() && self.origin != Origin::Agent
+    }
+
     /// The worktree that it belongs to, if that still exists and is not `here`.
     pub fn other_worktree(&self, here: &Path) -> Option<&Path> {
         self.worktree.as_deref().filter(|worktree| *worktree != here && worktree.exists())

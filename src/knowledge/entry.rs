@@ -63,7 +63,7 @@ impl Entry {
 
     /// The summary, else the paragraph that says most, on one line.
     pub fn gist(&self) -> String {
-        one_line(self.summary.as_deref().unwrap_or_else(|| super::prose::lead(&self.body)))
+        one_line(&self.summary.clone().unwrap_or_else(|| super::prose::lead(&self.body)))
     }
 
     /// The first id, from the date and title, that `is_taken` does not claim.

@@ -137,7 +137,8 @@ impl Field {
 fn fields(yaml: &str, first_line: usize) -> Result<Vec<Field>> {
     let mut fields = Vec::<Field>::new();
     let (mut depth, mut awaits_key) = (0, true);
-    for parsed in Parser::new_from_str(yaml) {
+    // Text that was copied from a web page has no-break spaces where YAML wants plain ones.
+    for parsed in Parser::new_from_str(&yaml.replace('\u{a0}', " ")) {
         let (event, span) = parsed.map_err(|error| {
             // The parser's own words may quote the line, which may hold a secret.
             let line = first_line + error.marker().line();
@@ -263,7 +264,10 @@ pub(super) fn scalar(text: &str) -> String {
     let mut quoted = String::from('"');
     for c in text.chars() {
         let is_unprintable = c.is_control()
-            || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}');
+            || matches!(
+                c,
+                '\u{a0}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}'
+            );
         match c {
             '"' | '\\' => quoted.extend(['\\', c]),
             '\n' => quoted.push_str("\\n"),

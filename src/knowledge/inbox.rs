@@ -187,6 +187,7 @@ impl<'a> Inbox<'a> {
         let (mut candidates, mut problems) = (Vec::new(), catalog.problems.clone());
         for value in catalog.values() {
             match value {
+                Ok(candidate) if self.project.for_model && candidate.is_a_persons_secret() => {}
                 Ok(candidate) => candidates.push(candidate),
                 Err(problem) => problems.push(problem),
             }

@@ -106,9 +106,8 @@ impl Status {
     pub fn named(text: &str) -> Option<Self> {
         let word = text.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty())?;
         Some(match word.to_lowercase().as_str() {
-            "accepted" | "approved" | "adopted" | "decided" | "implemented" | "amended" => {
-                Self::Accepted
-            }
+            "accepted" | "approved" | "adopted" | "decided" | "implemented" | "done"
+            | "amended" => Self::Accepted,
             "active" | "current" | "open" | "resolved" => Self::Active,
             "proposed" | "draft" | "pending" => Self::Proposed,
             "rejected" | "declined" | "withdrawn" => Self::Rejected,

@@ -57,7 +57,8 @@ pub(super) fn facts(text: &str) -> Vec<Fact<'_>> {
 }
 
 fn section(line: &str) -> Option<&str> {
-    line.strip_prefix("##").map(|name| name.trim_matches(['#', ' ', ':', '*', '\r']))
+    line.strip_prefix("##")
+        .map(|name| name.trim_matches(|c: char| c.is_whitespace() || "#:*".contains(c)))
 }
 
 /// Reads `* Status: accepted`, `**Date:** …`, a table's row, and `Supersedes [3. Title](file.md)`.
@@ -82,16 +83,23 @@ pub(super) fn items(value: &str) -> Vec<String> {
     split_list(value)
 }
 
-/// The entries that `value` links to. Without a link, the ids and numbers among its words.
+/// The entries that `value` links to. Without a link, the ids and record numbers among its words.
 pub(super) fn references(value: &str) -> Vec<String> {
-    let links = value.split("](").skip(1).filter_map(|link| link.split([')', '#']).next());
-    let linked: Vec<_> = links.map(|file| file_stem(file).to_owned()).collect();
-    if !linked.is_empty() {
-        return linked;
+    if value.contains("](") {
+        let links = value.split("](").skip(1).filter_map(|link| link.split([')', '#']).next());
+        let files = links.filter(|link| !link.contains("://") && !link.ends_with(file_stem(link)));
+        return files.map(|file| file_stem(file).to_owned()).collect();
     }
-    let words =
-        value.split([' ', ',']).map(|word| word.trim_matches(|c: char| !c.is_alphanumeric()));
-    words.filter(|word| word.contains(|c: char| c.is_ascii_digit())).map(str::to_owned).collect()
+    let words: Vec<_> = value
+        .split([' ', ','])
+        .map(|word| word.trim_matches(|c: char| !c.is_alphanumeric()))
+        .collect();
+    // A sentence may well hold a number that names no record.
+    let is_reference = |word: &&&str| {
+        word.contains(|c: char| c.is_ascii_digit())
+            && (words.len() <= 2 || word.starts_with('0') || word.to_lowercase().starts_with("adr"))
+    };
+    words.iter().filter(is_reference).map(|word| (*word).to_owned()).collect()
 }
 
 /// The name of `file` without its folder and `.md`.
@@ -102,15 +110,16 @@ pub(super) fn file_stem(file: &str) -> &str {
 }
 
 /// The first paragraph of a record's "Decision" section, else the first that is not about the file.
-pub(super) fn lead(body: &str) -> &str {
-    let start = ["## Decision Outcome\n", "## Decision\n"].iter().find_map(|name| body.find(name));
-    let mut paragraphs = body[start.unwrap_or(0)..].split("\n\n").map(|paragraph| {
-        let paragraph = paragraph.trim();
-        let under_heading = || paragraph.split_once('\n').map_or("", |(_, rest)| rest);
-        if paragraph.starts_with('#') { under_heading() } else { paragraph }
-    });
-    let is_status = |text: &str| !text.contains(' ') && super::Status::named(text).is_some();
-    let says_something =
-        |text: &&str| !text.is_empty() && labelled(text).is_none() && !is_status(text);
-    paragraphs.find(says_something).unwrap_or_default()
+pub(super) fn lead(body: &str) -> String {
+    let is_decision = |line: &str| {
+        let is_named =
+            |name: &str| ["decision", "decision outcome"].contains(&&*name.to_lowercase());
+        section(line).is_some_and(is_named)
+    };
+    let is_break = |line: &&str| line.is_empty() || line.starts_with('#');
+    let is_status = |line: &str| !line.contains(' ') && super::Status::named(line).is_some();
+    let lines = body.lines().skip(body.lines().position(is_decision).unwrap_or(0)).map(str::trim);
+    let lines =
+        lines.skip_while(|line| is_break(line) || is_status(line) || labelled(line).is_some());
+    lines.take_while(|line| !is_break(line)).collect::<Vec<_>>().join(" ")
 }

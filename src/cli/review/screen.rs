@@ -70,7 +70,7 @@ impl Screen {
         let width = usize::from(block.inner(area).width);
         let list = List::new(review.items.iter().map(|item| row(item, width))).block(block);
         self.list.select(Some(review.selected));
-        let list = list.highlight_style(Style::new().reversed()).scroll_padding(1);
+        let list = list.highlight_style(Style::new().fg(Color::Reset).reversed()).scroll_padding(1);
         frame.render_stateful_widget(list, area, &mut self.list);
     }
 
@@ -106,7 +106,7 @@ fn row(item: &Item, width: usize) -> Line<'static> {
         None if candidate.uncertain => "? ".yellow(),
         None => "  ".into(),
     };
-    let notes = [(candidate.is_private(), " private"), (item.is_elsewhere, " other worktree")];
+    let notes = [(candidate.is_private(), " (private)"), (item.is_elsewhere, " (other worktree)")];
     let notes: String =
         notes.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| note).collect();
     let kind = format!("{:<10} ", entry.kind);

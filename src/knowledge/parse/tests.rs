@@ -45,6 +45,7 @@ fn every_way_to_save_or_type_it_gives_the_same_entry() {
         ("kind: pitfall", "KIND:   learnings"),
         ("status: rejected", "Status: \"REJECTED\"  # in review"),
         ("superseded_by", "Superseded-By"),
+        (": ", ":\u{a0}"),
         ("[src/a.rs, src/b.rs]", "src/a.rs, ./src/b.rs"),
         ("[src/a.rs, src/b.rs]", "\n- src\\a.rs\n- '/src/b.rs'\n-"),
         ("title: Round prices", "title: >\n  Round\n  prices"),
@@ -104,6 +105,7 @@ fn a_records_status_is_found_wherever_it_is_stated() {
         ("## Status\n\nAccepted\n\nSuperseded by ADR-4\n", Status::Superseded, &["ADR-4"]),
         ("* Status: superseded by [ADR-4](./0004-new.md)\n", Status::Superseded, &["0004-new"]),
         ("**Status:** Rejected\n", Status::Rejected, &[]),
+        ("Superseded by the rules of 2019.\n\nStatus: accepted\n", Status::Accepted, &[]),
         ("| Status | Draft |\n", Status::Proposed, &[]),
         ("## Status: deprecated\n", Status::Deprecated, &[]),
         ("## Status\n\nUnder discussion\n", Status::Proposed, &[]),
@@ -116,6 +118,19 @@ fn a_records_status_is_found_wherever_it_is_stated() {
     assert_eq!(
         read("doc/adr/0003-a.md", "# 3 retries are enough\n").unwrap().title,
         "3 retries are enough"
+    );
+}
+
+#[test]
+fn a_records_gist_is_its_decision() {
+    let record =
+        include_str!("../../../fixtures/knowledge/adr-tools/doc/adr/0009-round-prices-half-up.md");
+    for text in [record, &record.replace('\n', "  \n")] {
+        assert_eq!(entry(text).gist(), "We round half-up, as the till does.");
+    }
+    assert_eq!(
+        entry("# A\n\n* Status: accepted\n\n## Why\nOne\ntwo.\n\nThree.").gist(),
+        "One two."
     );
 }
 

@@ -1,0 +1,123 @@
+use insta::assert_snapshot;
+use serde_json::json;
+
+use super::*;
+
+#[test]
+fn a_capture_needs_no_set_up_and_leaves_the_repository_alone() {
+    let world = World::new();
+    let args =
+        "capture --kind Gotcha --title 'Totals drift' --paths 'src/*.{rs,ts},db' docs --tags a,b";
+    let captured = world.pipe(args, "\u{feff}Floats.\r\n\r\nUse cents.\r\n").success();
+    assert_snapshot!(world.steady(&captured.stdout), @r"
+    [pitfall] Totals drift (src/*.{rs,ts}, db, docs)
+      → inbox:<today>-totals-drift
+    ");
+    let candidate = &waiting(&world)[0];
+    let expected = json!({
+        "body": "Floats.\n\nUse cents.", "tags": ["a", "b"], "author": "Test User", "origin": "cli",
+        "visibility": "team", "source": null, "evidence": [], "uncertain": false, "supersedes": [],
+        "commits": [], "status": "active",
+    });
+    for (key, value) in expected.as_object().unwrap() {
+        assert_eq!(candidate.get(key), Some(value), "{key}");
+    }
+    assert_eq!(world.git("status --porcelain"), "");
+}
+
+#[test]
+fn secrets_are_masked_before_the_id_is_made() {
+    let world = World::new();
+    let id =
+        decide(&world, &format!("Rotate {} monthly", token()), &format!("--summary {}", token()));
+    assert_eq!(world.steady(&id), "<today>-rotate-monthly");
+    assert!(!world.read(format!(".git/kontext/inbox/{id}.md")).contains(&token()));
+
+    world.configure("[capture]\nredact = false");
+    decide(&world, "Unmasked", &format!("--summary {}", token()));
+    assert_eq!(waiting(&world)[1]["summary"], token());
+}
+
+#[test]
+fn a_similar_entry_is_named_and_the_capture_is_kept() {
+    let world = with_store();
+    decide(&world, "Round prices half-even", "--promote");
+    let captured =
+        world.run("capture --kind decision --title 'Round prices half-up' --summary Why").success();
+    assert!(
+        world
+            .steady(&captured.stderr)
+            .contains("similar entry exists: <today>-round-prices-half-even")
+    );
+    assert_eq!(titles(&world), ["Round prices half-up"]);
+}
+
+#[test]
+fn paths_are_stored_from_the_top_of_the_repository() {
+    let world = with_store();
+    let absolute = world.repo.join("README.md");
+    decide(
+        &world,
+        "Paths",
+        &format!(
+            "-C src --paths round.rs ../docs/ /src src/new.rs later.rs round.rs:12 {}",
+            absolute.display()
+        ),
+    );
+    assert_eq!(
+        waiting(&world)[0]["paths"],
+        json!([
+            "src/round.rs",
+            "docs/",
+            "src",
+            "src/new.rs",
+            "src/later.rs",
+            "src/round.rs",
+            "README.md"
+        ])
+    );
+}
+
+#[test]
+fn a_capture_that_makes_no_sense_is_refused_and_stores_nothing() {
+    let world = World::new();
+    for (flags, cause) in [
+        ("--title A", "needs a body or a summary"),
+        ("--title ' ' --body B", "needs a title"),
+        ("--title A --body B --paths ../other", "outside the repository"),
+        ("--title A --body B --supersedes nothing", "no entry matches"),
+        ("--title A --body B --commits main", "by its sha"),
+        ("--title A --body B --promote", "kontext init"),
+        ("--title A --body B --promote --private", "cannot be promoted"),
+    ] {
+        let refused = world.run(&format!("capture --kind decision {flags}")).failure();
+        assert!(refused.stderr.contains(cause), "{flags}: {}", refused.stderr);
+    }
+    let huge = world.pipe("capture --kind decision --title A", "word ".repeat(300_000)).failure();
+    assert!(huge.stderr.contains("larger than 1 MiB"));
+    world.run("capture --kind opinion --title A --body B").exits(2);
+    assert!(waiting(&world).is_empty());
+}
+
+#[test]
+fn subscribers_hear_of_captures_and_promotions_but_not_of_private_notes_or_evidence() {
+    let world = with_store();
+    let heard = world.root.join("heard");
+    world.program("memory", &format!("cat >> {}", heard.display()));
+    let on = |event| format!("[[adapters.memory.on]]\nevent = '{event}'\nop = 'store'\n");
+    let adapter = "[adapters.memory]\ndriver = 'command'\nops.store.command = ['memory']\n";
+    world.configure(&[adapter, &on("capture"), &on("promote")].concat());
+    decide(&world, "Shared", "");
+    decide(&world, "Hunch", "--private");
+    let found =
+        "---\ntitle: Found\norigin: thread\nsource: claude:1234\nevidence: [quoted]\n---\nWhy.";
+    world.write(".git/kontext/inbox/found.md", found);
+    world.run("promote found").success();
+    world.run("outbox flush").success();
+    let heard = world.read(heard);
+    assert!(heard.contains("Shared") && heard.contains("Found"), "{heard}");
+    assert!(
+        ["Hunch", "quoted", "claude:1234"].iter().all(|local| !heard.contains(local)),
+        "{heard}"
+    );
+}

@@ -1,0 +1,137 @@
+use insta::assert_snapshot;
+
+use super::*;
+
+#[test]
+fn promotion_drops_what_is_local_and_stages_only_its_own_file() {
+    let world = with_store();
+    world.write("src/round.rs", "// Not staged.\n");
+    world.write(
+        ".git/kontext/inbox/2026-09-29-totals-drift.md",
+        "---\nkind: pitfall\ntitle: Totals drift\npaths: src/round.rs\nticket: 0042\norigin: thread\n\
+         source: claude:4f1c2a9b\nevidence: [a quote]\nuncertain: true\n---\nUse cents.\n",
+    );
+    assert_snapshot!(world.run("promote inbox:2026-09-29-totals-drift").success().stdout, @r"
+    [pitfall] Totals drift (src/round.rs)
+      → .ai/pitfalls/2026-09-29-totals-drift.md (staged)
+    ");
+    assert_snapshot!(world.read(".ai/pitfalls/2026-09-29-totals-drift.md"), @r"
+    ---
+    id: 2026-09-29-totals-drift
+    kind: pitfall
+    title: Totals drift
+    status: active
+    date: 2026-09-29
+    paths:
+      - src/round.rs
+    ticket: 0042
+    ---
+
+    Use cents.
+    ");
+    assert_eq!(world.git("diff --cached --name-only"), ".ai/pitfalls/2026-09-29-totals-drift.md");
+}
+
+#[test]
+fn a_promoted_candidate_comes_back_if_thrown_away_and_leaves_once_committed() {
+    let world = with_store();
+    decide(&world, "Keep me", "");
+    world.run("promote keep").success();
+    assert!(waiting(&world).is_empty());
+    world.git("reset --hard");
+    assert_eq!(titles(&world), ["Keep me"]);
+
+    world.git("switch -c topic");
+    world.run("promote keep").success();
+    world.run("promote keep").success();
+    assert_eq!(names_in(&world, ".ai/decisions").len(), 1);
+    world.git("commit -m Keep");
+    world.git("switch main");
+    assert!(waiting(&world).is_empty());
+    assert!(names_in(&world, ".git/kontext/inbox").is_empty());
+}
+
+#[test]
+fn superseding_changes_only_the_lines_that_say_so() {
+    let world = with_store();
+    let old = "\u{feff}---\r\n# Ours.\r\nTitle:   Half-up\r\nStatus: Accepted\r\nowner: {team: pricing}\r\n---\r\nstatus: accepted\r\n";
+    world.write(".ai/decisions/old.md", old);
+    commit_all(&world);
+    let id = decide(&world, "Half-even", "--supersedes old --promote");
+    let expected = old
+        .replace("Status: Accepted", "status: superseded")
+        .replace("pricing}\r\n", &format!("pricing}}\r\nsuperseded_by: {id}\r\n"));
+    assert_eq!(world.read(".ai/decisions/old.md"), expected);
+    assert_eq!(
+        world.git("status --porcelain"),
+        format!("A  .ai/decisions/{id}.md\nM  .ai/decisions/old.md")
+    );
+    world.run("check --strict").success();
+}
+
+#[test]
+fn a_file_that_is_there_is_never_overwritten() {
+    let world = with_store();
+    let id = decide(&world, "Taken", "");
+    let file = world.write(format!(".ai/decisions/{id}.md"), "---\nbroken: [\n");
+    world.run("promote taken").success();
+    assert_eq!(world.read(file), "---\nbroken: [\n");
+    assert_eq!(world.git("diff --cached --name-only"), format!(".ai/decisions/{id}-2.md"));
+}
+
+#[test]
+fn any_title_comes_back_as_it_was_and_stays_inside_the_store() {
+    let world = with_store();
+    let odd = [
+        "null",
+        "a: \"b\" #c",
+        "../../x/y",
+        "価格は偶数丸めにする",
+        "--- ",
+        "- [x] {y}",
+        "1.10",
+        "?!",
+    ];
+    for title in odd {
+        let id = decide(&world, title, "");
+        let promoted = world.run(&format!("promote '{id}' --json")).success().json();
+        assert_eq!(promoted[0]["title"], title.trim());
+    }
+    assert_eq!(names_in(&world, ".ai/decisions").len(), odd.len());
+    assert_eq!(world.run("check --staged").success().stdout, "Checked 8 entries: no problems.\n");
+}
+
+#[test]
+fn a_private_store_leaves_no_trace_in_git_and_serves_every_worktree() {
+    for (world, dir) in [(World::new(), ".ai"), (with_store(), ".ai/private")] {
+        world.run("init --private --no-hooks").success();
+        world.run("init --no-hooks").success();
+        world.git("worktree add ../side");
+        let id = decide(&world, "Quiet", "-C ../side");
+        world.run("-C ../side promote quiet").success();
+        assert_eq!(names_in(&world, &format!("{dir}/decisions")), [format!("{id}.md")]);
+        assert!(names_in(&world, ".git/kontext/inbox").is_empty());
+        assert_eq!(
+            world.git("status --porcelain") + &world.git("-C ../side status --porcelain"),
+            ""
+        );
+    }
+}
+
+#[test]
+fn the_teams_files_cannot_lead_outside_the_repository() {
+    let world = with_store();
+    let outside = world.write(world.root.join("outside/secret.md"), "# Outside\n");
+    decide(&world, "Escape", "");
+    for folder in ["../outside", ".git/hooks", outside.parent().unwrap().to_str().unwrap()] {
+        world.write(".ai/kontext.toml", format!("[store]\nadr = '{folder}'\n"));
+        assert!(world.run("promote escape").failure().stderr.contains("inside the repository"));
+    }
+    world.write(".ai/kontext.toml", "");
+    std::os::unix::fs::symlink("../../outside", world.repo.join(".ai/decisions")).unwrap();
+    std::os::unix::fs::symlink(&outside, world.repo.join(".ai/link.md")).unwrap();
+    assert!(world.run("promote escape").failure().stderr.contains("symbolic link"));
+    assert_eq!(world.run("check --json").json()["checked"], 0);
+    assert_eq!(names_in(&world, "../outside"), ["secret.md"]);
+    assert_eq!(titles(&world), ["Escape"]);
+}

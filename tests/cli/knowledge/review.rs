@@ -1,0 +1,47 @@
+use super::*;
+
+#[test]
+fn without_a_terminal_it_names_the_commands_for_scripts() {
+    let world = World::new();
+    assert_eq!(world.run("review").success().stdout, "The inbox is empty.\n");
+    decide(&world, "Waiting", "");
+    assert!(world.run("review").failure().stderr.contains("kontext promote"));
+}
+
+/// Types `keys` into a review on a terminal of this size, which util-linux's `script` provides.
+#[cfg(target_os = "linux")]
+fn review(world: &World, (columns, rows): (u16, u16), keys: &str) -> String {
+    use std::io::{Read, Write};
+    use std::process::Stdio;
+
+    let line = format!("/bin/stty cols {columns} rows {rows}; kontext review");
+    let mut script = world.command("env /usr/bin/script -qec");
+    script.args([&*line, "/dev/null"]).stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut child = script.spawn().unwrap();
+    // Keys that are typed before it draws would reach a terminal that still waits for whole lines.
+    child.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    let mut keyboard = child.stdin.take().unwrap();
+    keyboard.write_all(keys.as_bytes()).unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert!(output.status.success());
+    String::from_utf8_lossy(&output.stdout).into_owned()
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn one_key_decides_each_candidate_and_undo_takes_everything_back() {
+    let world = with_store();
+    decide(&world, "Old", "--promote");
+    commit_all(&world);
+    decide(&world, "A \x1b]0;title\x07 successor", "--supersedes old");
+    decide(&world, "Bad idea", "");
+    decide(&world, "Later", "");
+
+    let shown = review(&world, (80, 24), "pdsuuuq");
+    assert!(shown.contains("supersede") && !shown.contains("\x1b]0;"));
+    assert_eq!((waiting(&world).len(), world.git("status --porcelain")), (3, String::new()));
+
+    assert!(review(&world, (3, 2), "bpdsq").contains("1 promoted, 1 dropped, 1 left"));
+    assert_eq!(titles(&world), ["Later"]);
+    assert_eq!(world.git("status --porcelain").lines().count(), 1);
+}
