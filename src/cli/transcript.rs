@@ -1,6 +1,95 @@
-#[derive(clap::Args)]
-pub struct Args {}
+//! `kontext transcript`
 
-pub fn run(_: Args) -> anyhow::Result<()> {
-    anyhow::bail!("not built yet")
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use futures::TryStreamExt;
+use serde_json::json;
+
+use super::output;
+use crate::project::Project;
+use crate::transcript::{Source, Transcript, Turn};
+
+/// Print a thread as a model would see it: compact and masked
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  kontext transcript last | less")]
+pub struct Args {
+    /// A file, or - for stdin
+    #[arg(value_name = "THREAD")]
+    thread: PathBuf,
+    /// Print JSON: the agent, the id, each turn's kind and text, and the counted warnings
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let project = Project::here()?;
+    let source =
+        if args.thread.as_os_str() == "-" { Source::stdin() } else { Source::file(args.thread) };
+    super::block_on(async {
+        let mut transcript = Transcript::open(source, &project).await?;
+        if args.json {
+            print_json(&mut transcript).await?;
+        } else if !print_text(&mut transcript).await? {
+            note!("Nothing was said or done in this thread.");
+        }
+        if let Some(message) = transcript.ending.warnings().message() {
+            warning!("{message}");
+        }
+        Ok(())
+    })
+}
+
+/// Whether there was anything to print.
+async fn print_text(transcript: &mut Transcript) -> Result<bool> {
+    let (mut text, mut has_begun) = (String::new(), false);
+    while let Some(turns) = transcript.turns.try_next().await? {
+        text.clear();
+        for Turn { kind, text: said, .. } in &turns {
+            text.push_str(if has_begun { kind.lead() } else { kind.lead().trim_start() });
+            if may_drive_terminal(said.as_bytes()) {
+                text.push_str(&output::defused(said));
+            } else {
+                text.push_str(said);
+            }
+            text.push('\n');
+            has_begun = true;
+        }
+        io::stdout().write_all(text.as_bytes())?;
+    }
+    Ok(has_begun)
+}
+
+/// Written without branches, so that it runs on whole vectors: nearly no text needs defusing.
+fn may_drive_terminal(text: &[u8]) -> bool {
+    let is_control = |byte: u8| (byte < b' ') & (byte != b'\n') & (byte != b'\t') | (byte == 0x7f);
+    let is_wide_control = |first: u8, second: u8| {
+        (first == 0xc2) & (second < 0xa0)
+            | (first == 0x80) & (0xaa..=0xae).contains(&second)
+            | (first == 0x81) & (0xa6..=0xa9).contains(&second)
+    };
+    let pairs = text.iter().zip(text.get(1..).unwrap_or_default());
+    text.iter().fold(false, |any, byte| any | is_control(*byte))
+        || pairs.fold(false, |any, (first, second)| any | is_wide_control(*first, *second))
+}
+
+/// One turn a line, as they come, so that memory stays flat here too.
+async fn print_json(transcript: &mut Transcript) -> Result<()> {
+    let mut out = io::BufWriter::new(io::stdout());
+    let mut separator = "";
+    write!(
+        out,
+        r#"{{"agent":{},"id":{},"turns":["#,
+        json!(transcript.agent),
+        json!(transcript.id)
+    )?;
+    while let Some(turns) = transcript.turns.try_next().await? {
+        for turn in turns {
+            write!(out, "{separator}\n{}", serde_json::to_string(&turn)?)?;
+            separator = ",";
+        }
+    }
+    writeln!(out, "\n],\"warnings\":{}}}", json!(transcript.ending.warnings()))?;
+    Ok(out.flush()?)
 }

@@ -1,0 +1,47 @@
+//! The agents whose threads can be read. Adding one takes a file in `filters/` and a line here.
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+
+use super::filter::Format;
+use super::filters::{claude, codex};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Agent {
+    Claude,
+    Codex,
+    Gemini,
+    Copilot,
+    Cursor,
+    OpenCode,
+}
+
+impl Agent {
+    pub const ALL: [Self; 6] =
+        [Self::Claude, Self::Codex, Self::Gemini, Self::Copilot, Self::Cursor, Self::OpenCode];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Claude => "claude",
+            Self::Codex => "codex",
+            Self::Gemini => "gemini",
+            Self::Copilot => "copilot",
+            Self::Cursor => "cursor",
+            Self::OpenCode => "opencode",
+        }
+    }
+
+    pub fn from_name(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|agent| agent.name().eq_ignore_ascii_case(name))
+    }
+
+    pub(super) fn format(self) -> Result<Format> {
+        let format = match self {
+            Self::Claude => Some(Format::of::<claude::Claude>()),
+            Self::Codex => Some(Format::of::<codex::Codex>()),
+            _ => None,
+        };
+        format.context("this agent's threads cannot be read")
+    }
+}

@@ -1,0 +1,104 @@
+//! Lifts the commits that a thread made out of tool output, and nothing else.
+//!
+//! Any output can hold a line that looks like git's. It counts only when it answers a command that
+//! commits, and its subject is shown only when the agent itself wrote that in a command.
+
+use std::collections::VecDeque;
+use std::sync::LazyLock;
+
+use bstr::ByteSlice;
+use memchr::memmem::Finder;
+
+const REMEMBERED: usize = 32;
+const COMMITTING: [&str; 5] = ["commit", "cherry-pick", "revert", "rebase", "merge"];
+
+pub struct Commit {
+    sha: String,
+    subject: String,
+    /// The agent's harness says that it was made.
+    is_certain: bool,
+}
+
+impl Commit {
+    pub fn reported(sha: &str) -> Option<Self> {
+        let is_sha = (7..=64).contains(&sha.len()) && sha.bytes().all(is_hex);
+        is_sha.then(|| Self { sha: sha.to_owned(), subject: String::new(), is_certain: true })
+    }
+
+    /// Each of git's `[branch sha] subject` lines, also where the output is itself JSON.
+    pub fn all_in(output: &str) -> Vec<Self> {
+        let commit = |(start, end): (usize, usize)| {
+            let rest = &output[end + 2..];
+            let line = rest[..rest.floor_char_boundary(1 << 10)].lines().next().unwrap_or_default();
+            let subject = line.split("\\n").next().unwrap_or_default().trim().to_owned();
+            Self { sha: output[start..end].to_owned(), subject, is_certain: false }
+        };
+        shas(output.as_bytes()).map(commit).collect()
+    }
+
+    /// For a quick look at a raw line.
+    pub fn may_be_in(raw: &[u8]) -> bool {
+        shas(raw).next().is_some()
+    }
+}
+
+fn shas(output: &[u8]) -> impl Iterator<Item = (usize, usize)> {
+    static CLOSE: LazyLock<Finder> = LazyLock::new(|| Finder::new("] "));
+    CLOSE.find_iter(output).filter_map(|end| {
+        let digits = output[..end].iter().rev().take(65).take_while(|byte| is_hex(**byte)).count();
+        let before = output[end.saturating_sub(400)..end - digits].strip_suffix(b" ")?;
+        ((7..=64).contains(&digits) && before.contains(&b'[')).then_some((end - digits, end))
+    })
+}
+
+fn is_hex(byte: u8) -> bool {
+    matches!(byte, b'0'..=b'9' | b'a'..=b'f')
+}
+
+#[derive(Default)]
+pub struct Commits {
+    /// Recent calls that may commit, with their commands.
+    calls: VecDeque<(String, String)>,
+    is_awaited: bool,
+    shown: VecDeque<String>,
+}
+
+impl Commits {
+    pub fn expect(&mut self, call: &str, command: &str) {
+        if command.contains("git") && COMMITTING.iter().any(|verb| command.contains(verb)) {
+            remember(&mut self.calls, (call.to_owned(), command.to_owned()));
+            self.is_awaited = true;
+        }
+    }
+
+    /// `call` waits for more output from a command that is still running.
+    pub fn poll(&mut self, call: &str) {
+        if let Some((latest, _)) = self.calls.back_mut().filter(|_| self.is_awaited) {
+            call.clone_into(latest);
+        }
+    }
+
+    /// The commit's line, unless it is not the thread's or has been shown.
+    pub(super) fn confirm(&mut self, call: &str, commit: Commit) -> Option<String> {
+        let Commit { sha, subject, is_certain } = commit;
+        let unquoted = |text: &str| text.replace(['\\', '"', '\''], "");
+        let words = unquoted(&subject);
+        let was_written = !words.is_empty()
+            && self.calls.iter().rev().any(|(_, command)| unquoted(command).contains(&words));
+        let is_ours = is_certain || was_written || self.calls.iter().any(|(id, _)| id == call);
+        let short = sha.as_bytes().get(..7)?;
+        if !is_ours || self.shown.iter().any(|shown| shown.as_bytes().starts_with_str(short)) {
+            return None;
+        }
+        self.is_awaited = false;
+        remember(&mut self.shown, sha.clone());
+        Some(if was_written { format!("{sha} {subject}") } else { sha })
+    }
+}
+
+fn remember<T>(recent: &mut VecDeque<T>, item: T) {
+    if recent.len() == REMEMBERED {
+        recent.pop_front();
+    }
+    recent.push_back(item);
+}

@@ -1,0 +1,63 @@
+//! Passes over Codex's lines that cannot matter, unparsed: three quarters of the bytes.
+//!
+//! A line is skipped only when it is spelled exactly as the client spells one of those records, and
+//! no second record starts in it.
+
+use std::sync::LazyLock;
+
+use bstr::ByteSlice;
+use memchr::memmem::Finder;
+
+use super::record::BOOKKEEPING;
+use crate::transcript::commits::Commit;
+
+const SILENT_EVENTS: [&str; 8] = [
+    "token_count",
+    "exec_command_end",
+    "mcp_tool_call_end",
+    "task_started",
+    "task_complete",
+    "agent_reasoning",
+    "web_search_end",
+    "thread_settings_applied",
+];
+
+pub fn may_matter(line: &[u8]) -> bool {
+    static ENVELOPE: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"payload\""));
+    match silent_payload(line) {
+        Some(payload) => !line.ends_with(b"}") || ENVELOPE.find(payload).is_some(),
+        None => true,
+    }
+}
+
+/// The rest of the line, if it begins as a record that holds nothing.
+fn silent_payload(line: &[u8]) -> Option<&[u8]> {
+    let (_, mut rest) = string(line.strip_prefix(b"{\"timestamp\":")?)?;
+    if let Some(ordinal) = rest.strip_prefix(b",\"ordinal\":") {
+        rest = &ordinal[ordinal.find_byte(b',')?..];
+    }
+    let (envelope, rest) = string(rest.strip_prefix(b",\"type\":")?)?;
+    let payload = rest.strip_prefix(b",\"payload\":{")?;
+    let is_among = |names: &[&str], name: &[u8]| names.iter().any(|known| known.as_bytes() == name);
+    if is_among(&BOOKKEEPING, envelope) {
+        return Some(payload);
+    }
+    let (kind, rest) = string(payload.strip_prefix(b"\"type\":")?)?;
+    let is_silent = match (envelope, kind) {
+        (b"event_msg", _) => is_among(&SILENT_EVENTS, kind),
+        (b"response_item", b"reasoning" | b"agent_message") => true,
+        (b"response_item", b"message") => rest.starts_with(b",\"role\":\"developer\""),
+        (b"response_item", b"function_call_output" | b"custom_tool_call_output") => {
+            !rest[..rest.len().min(256)].contains_str("answers") && !Commit::may_be_in(rest)
+        }
+        _ => false,
+    };
+    is_silent.then_some(payload)
+}
+
+/// The plain string that `json` begins with, and what follows it.
+fn string(json: &[u8]) -> Option<(&[u8], &[u8])> {
+    let rest = json.strip_prefix(b"\"")?;
+    let end = rest.find_byte(b'"')?;
+    Some((&rest[..end], &rest[end + 1..]))
+}

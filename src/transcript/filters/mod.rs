@@ -1,0 +1,4 @@
+//! One filter for each agent.
+
+pub mod claude;
+pub mod codex;

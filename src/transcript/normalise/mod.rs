@@ -1,0 +1,87 @@
+//! Stage 3: shortens paths and hides the repository's remotes.
+
+mod paths;
+mod places;
+mod remotes;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use aho_corasick::{AhoCorasick, Input, Match};
+use anyhow::Result;
+use futures::Stream;
+
+use self::paths::Paths;
+pub(super) use self::places::Places;
+use self::remotes::Remotes;
+use super::TurnKind;
+use super::drafts::Draft;
+use super::scope::Scoped;
+use crate::parallel;
+
+pub(super) struct Normaliser {
+    paths: Paths,
+    remotes: Remotes,
+}
+
+impl Normaliser {
+    pub fn new(places: &Places) -> Result<Self> {
+        Ok(Self { paths: Paths::new(places)?, remotes: Remotes::new(&places.remotes)? })
+    }
+
+    pub fn text<'a>(&self, text: Cow<'a, str>) -> Cow<'a, str> {
+        self.remotes.hide(self.paths.shorten(text))
+    }
+
+    fn turn(&self, draft: &mut Draft) {
+        let mut text = self.paths.shorten(std::mem::take(&mut draft.text).into());
+        if draft.kind == TurnKind::Edit && paths::is_inside(&text) {
+            text = text.replace('\\', "/").into();
+            draft.path = Some(text.to_string());
+        }
+        if draft.kind == TurnKind::Command {
+            text = text.strip_prefix("cd . && ").map(|rest| rest.to_owned().into()).unwrap_or(text);
+        }
+        draft.text = self.remotes.hide(text).into_owned();
+    }
+}
+
+pub fn turns(drafts: impl Stream<Item = Result<Scoped>>) -> impl Stream<Item = Result<Scoped>> {
+    parallel::map(drafts, |scoped| {
+        let mut scoped = scoped?;
+        scoped.drafts.iter_mut().for_each(|draft| scoped.redactor.normaliser.turn(draft));
+        Ok(scoped)
+    })
+}
+
+/// Lets `rewrite` replace a stretch around each needle. It sees the text that is not yet replaced.
+fn rewritten<'a>(
+    text: Cow<'a, str>,
+    needles: &AhoCorasick,
+    rewrite: impl Fn(&str, Match) -> Option<(Range<usize>, &'static str)>,
+) -> Cow<'a, str> {
+    let (mut result, mut rest, mut from) = (String::new(), &*text, 0);
+    while let Some(found) = needles.find(Input::new(rest).range(from..)) {
+        from = found.start() + 1;
+        if let Some((range, replacement)) = rewrite(rest, found) {
+            result.extend([&rest[..range.start], replacement]);
+            (rest, from) = (&rest[range.end..], 0);
+        }
+    }
+    if rest.len() == text.len() { text } else { Cow::Owned(result + rest) }
+}
+
+fn is_in_name(c: char) -> bool {
+    c.is_alphanumeric() || matches!(c, '-' | '_')
+}
+
+/// Whether a name stops where `rest` begins. A full stop may end the sentence or go on in the name.
+fn ends_name(rest: &str) -> bool {
+    !rest.strip_prefix('.').unwrap_or(rest).starts_with(is_in_name)
+}
+
+/// Where the run of fitting characters that ends `text` starts, looking back a bounded way.
+fn run_start(text: &str, fits: impl Fn(char) -> bool) -> usize {
+    let run = text.char_indices().rev().take(512).take_while(|(_, c)| fits(*c));
+    run.last().map_or(text.len(), |(at, _)| at)
+}

@@ -1,0 +1,123 @@
+//! Makes paths relative to the repository, the home folder `~`, and a session's temp folder `<tmp>`.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use aho_corasick::{AhoCorasick, MatchKind};
+use anyhow::Result;
+
+use super::{Places, ends_name, is_in_name, rewritten, run_start};
+
+/// Where Claude Code makes worktrees. They are usually gone by the time the thread is read.
+const WORKTREES: &str = ".claude/worktrees/";
+const UUID_BYTES: usize = 36;
+
+#[derive(Clone, Copy)]
+enum Place {
+    Root,
+    Home,
+    /// The home folder as Claude Code spells it in its own folders' names: `-Users-ada`.
+    HomeSlug,
+    ClaudeTemp,
+    MacTemp,
+}
+
+pub struct Paths {
+    needles: AhoCorasick,
+    places: Vec<Place>,
+}
+
+impl Paths {
+    pub fn new(known: &Places) -> Result<Self> {
+        let mut all = vec![
+            ("/claude".to_owned(), Place::ClaudeTemp),
+            ("/var/folders/".to_owned(), Place::MacTemp),
+        ];
+        for (folders, place) in [(&known.roots, Place::Root), (&known.homes, Place::Home)] {
+            for folder in folders {
+                all.push((folder.clone(), place));
+                // macOS has two names for its temp folders, and Windows two separators.
+                let other = folder.strip_prefix("/private").filter(|rest| rest.len() > 4);
+                all.push((other.map_or_else(|| folder.replace('\\', "/"), str::to_owned), place));
+            }
+        }
+        let slug =
+            |home: &String| format!("/{}", home.replace(|c: char| !c.is_ascii_alphanumeric(), "-"));
+        all.extend(known.homes.iter().map(|home| (slug(home), Place::HomeSlug)));
+        let (needles, places): (Vec<_>, _) = all.into_iter().unzip();
+        let needles =
+            AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(needles)?;
+        Ok(Self { needles, places })
+    }
+
+    pub fn shorten<'a>(&self, text: Cow<'a, str>) -> Cow<'a, str> {
+        rewritten(text, &self.needles, |text, found| {
+            let at = found.range();
+            self.rewrite(text, self.places[found.pattern()], at.clone()).or_else(|| {
+                // `~/shop-old` begins like the root `~/shop`, and is still in the home folder.
+                let shorter = self.needles.find(&text.as_bytes()[at.start..at.end - 1])?;
+                let at = at.start + shorter.start()..at.start + shorter.end();
+                self.rewrite(text, self.places[shorter.pattern()], at)
+            })
+        })
+    }
+
+    fn rewrite(
+        &self,
+        text: &str,
+        place: Place,
+        at: Range<usize>,
+    ) -> Option<(Range<usize>, &'static str)> {
+        let (before, after) = (&text[..at.start], &text[at.end..]);
+        let up_to = |rest: &str| text.len() - rest.len();
+        let whole_path = || run_start(before, |c| is_in_name(c) || matches!(c, '/' | '.'));
+        let is_inner = before.ends_with(is_in_name) && !before.ends_with("\\n");
+        let is_ambiguous = is_inner && text[at.clone()].rfind(['/', '\\']) == Some(0);
+        match place {
+            Place::Root | Place::Home if is_ambiguous || !ends_name(after) => None,
+            Place::Home => Some((at, if is_inner { "/~" } else { "~" })),
+            Place::Root => {
+                let rest = after.strip_prefix(['/', '\\']).map(past_worktree);
+                let rest = rest
+                    .filter(|rest| rest.starts_with(|c| is_in_name(c) || ".*[({@$".contains(c)));
+                Some(match (rest, is_inner) {
+                    (Some(rest), false) => (at.start..up_to(rest), ""),
+                    (Some(rest), true) => (at.start..up_to(rest), "/"),
+                    (None, false) => (at, "."),
+                    (None, true) => (at, "/."),
+                })
+            }
+            Place::HomeSlug => (!after.starts_with(char::is_alphanumeric)).then_some((at, "/~")),
+            Place::ClaudeTemp => {
+                let slug = after.trim_start_matches(|c: char| c == '-' || c.is_ascii_digit());
+                let rest = slug.strip_prefix("/-")?.trim_start_matches(is_in_name);
+                Some((whole_path()..up_to(past_session(rest)), "<tmp>"))
+            }
+            Place::MacTemp => {
+                let rest = past_name(past_name(after)?)?.strip_prefix('T')?;
+                ends_name(rest).then(|| (whole_path()..up_to(rest), "<tmp>"))
+            }
+        }
+    }
+}
+
+/// Whether a path that has been shortened is one in the repository.
+pub fn is_inside(path: &str) -> bool {
+    !path.starts_with(['/', '\\', '~', '<'])
+        && !path.starts_with("..")
+        && path.get(1..2) != Some(":")
+}
+
+fn past_name(path: &str) -> Option<&str> {
+    path.trim_start_matches(|c| is_in_name(c) || matches!(c, '.' | '+')).strip_prefix('/')
+}
+
+fn past_worktree(path: &str) -> &str {
+    path.strip_prefix(WORKTREES).and_then(past_name).unwrap_or(path)
+}
+
+fn past_session(path: &str) -> &str {
+    let is_uuid = |id: &str| id.bytes().all(|byte| byte == b'-' || byte.is_ascii_hexdigit());
+    let split = path.strip_prefix('/').and_then(|rest| rest.split_at_checked(UUID_BYTES));
+    split.filter(|(id, _)| is_uuid(id)).map_or(path, |(_, rest)| rest)
+}

@@ -1,0 +1,130 @@
+//! The folders and remotes that a thread is known to have.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+
+use crate::git::{Remote, Repo};
+use crate::project::Project;
+
+/// Far more than any real thread has. Each may cost a call to git and a new automaton.
+const MAX_PLACES: usize = 256;
+
+#[derive(Default)]
+pub struct Places {
+    /// Paths below these become relative.
+    pub(super) roots: Vec<String>,
+    pub(super) homes: Vec<String>,
+    pub(super) remotes: Vec<Remote>,
+    /// The tops of the worktrees that have been looked at.
+    tops: HashSet<PathBuf>,
+    clones: Vec<PathBuf>,
+    has_started: bool,
+}
+
+pub struct Entered {
+    pub is_another_repository: bool,
+}
+
+impl Places {
+    pub fn of(project: &Project) -> Self {
+        let mut places = Self::default();
+        let home = std::env::home_dir().map(|home| folder(&home));
+        places.homes.extend(home.filter(|home| home.len() > 1));
+        if let Some(repo) = &project.repo {
+            places.add_repository(repo, true);
+        }
+        places
+    }
+
+    /// `None` when the folder changes nothing.
+    pub fn enter(&mut self, dir: &Path) -> Result<Option<Entered>> {
+        let is_first = !std::mem::replace(&mut self.has_started, true);
+        let (before, mut is_another_repository) = (self.count(), false);
+        let name = folder(dir);
+        if let Some(home) = home_in(&name) {
+            add(&mut self.homes, home.to_owned());
+        }
+        match dir.ancestors().find(|dir| dir.is_absolute() && dir.join(".git").exists()) {
+            Some(top) if self.tops.insert(top.to_owned()) => {
+                if let Some(repo) = Repo::discover(top)? {
+                    is_another_repository = !self.clones.contains(&repo.common_dir);
+                    // Paths in a repository that the thread only visits must not pass for its own.
+                    let is_own = is_first || !is_another_repository;
+                    self.add_repository(&repo, is_own);
+                    if is_own {
+                        self.add_root(folder(top));
+                    }
+                }
+            }
+            Some(_) => {}
+            None if !self.roots.iter().any(|root| is_below(&name, root)) => {
+                self.add_unknown_root(name, is_first);
+            }
+            None => {}
+        }
+        ensure!(self.count() <= MAX_PLACES * 4, "it ran in more than {MAX_PLACES} places");
+        Ok((self.count() != before).then_some(Entered { is_another_repository }))
+    }
+
+    /// Whether it is new.
+    pub fn add_remote(&mut self, url: &str) -> bool {
+        let remote = Remote::parse(url).filter(|_| self.remotes.len() < MAX_PLACES);
+        remote.is_some_and(|remote| add(&mut self.remotes, remote))
+    }
+
+    fn add_repository(&mut self, repo: &Repo, is_own: bool) {
+        self.tops.insert(repo.root.clone());
+        if add(&mut self.clones, repo.common_dir.clone()) {
+            repo.remotes().into_iter().for_each(|remote| _ = add(&mut self.remotes, remote));
+        }
+        if is_own {
+            repo.worktrees().iter().chain([&repo.root]).for_each(|top| self.add_root(folder(top)));
+        }
+    }
+
+    /// A folder that is in no repository here: one that was deleted, or is on another machine.
+    fn add_unknown_root(&mut self, name: String, is_first: bool) {
+        let is_above_a_root = self.roots.iter().any(|root| is_below(root, &name));
+        let is_scratch = ["/tmp", "/private", "/var"].iter().any(|top| is_below(&name, top));
+        let is_hidden = name.contains("/.") && !name.contains("worktrees/");
+        if !is_above_a_root && (is_first || !(is_scratch || is_hidden)) {
+            self.add_root(name);
+        }
+    }
+
+    fn add_root(&mut self, root: String) {
+        if root.len() > 3 && root != "/tmp" && !self.homes.contains(&root) {
+            add(&mut self.roots, root);
+        }
+    }
+
+    fn count(&self) -> usize {
+        self.roots.len() + self.homes.len() + self.clones.len()
+    }
+}
+
+fn add<T: PartialEq>(list: &mut Vec<T>, item: T) -> bool {
+    let is_new = !list.contains(&item);
+    list.extend(is_new.then_some(item));
+    is_new
+}
+
+fn folder(dir: &Path) -> String {
+    dir.to_string_lossy().trim_end_matches(['/', '\\']).to_owned()
+}
+
+fn is_below(path: &str, top: &str) -> bool {
+    path.strip_prefix(top).is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '\\']))
+}
+
+/// The home folder of whoever ran the thread, who may have been on another machine.
+fn home_in(dir: &str) -> Option<&str> {
+    if is_below(dir, "/root") {
+        return Some("/root");
+    }
+    let rest = (dir.strip_prefix("/Users/").or(dir.strip_prefix("/home/")))
+        .or(dir.get(1..).and_then(|rest| rest.strip_prefix(":\\Users\\")))?;
+    Some(&dir[..dir.len() - rest.len() + rest.find(['/', '\\']).unwrap_or(rest.len())])
+}

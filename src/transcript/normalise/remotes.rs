@@ -1,0 +1,103 @@
+//! Hides a remote's host everywhere, and its organisation in URLs and as `org/repo`, in any letter case.
+
+use std::borrow::Cow;
+
+use aho_corasick::{AhoCorasick, MatchKind};
+use anyhow::Result;
+
+use super::{ends_name, is_in_name, rewritten, run_start};
+use crate::git::Remote;
+
+/// Parts of a remote's path that belong to the hosting service.
+const PLUMBING: [&str; 4] = ["_git", "v3", "scm", "git"];
+
+#[derive(Clone)]
+enum Name {
+    Host,
+    /// With the repository's name where it is the same, as in `django/django`: then `django/db` is a path.
+    Organisation(Option<String>),
+}
+
+pub struct Remotes {
+    needles: Option<AhoCorasick>,
+    names: Vec<Name>,
+}
+
+impl Remotes {
+    pub fn new(remotes: &[Remote]) -> Result<Self> {
+        let mut all = Vec::new();
+        for Remote { host, organisation, name } in remotes {
+            all.push((host.as_str(), Name::Host));
+            let owner = organisation.split('/').find(|part| !PLUMBING.contains(part));
+            for group in owner.into_iter().chain([organisation.as_str()]) {
+                let namesake = group.eq_ignore_ascii_case(name).then(|| name.clone());
+                all.push((group, Name::Organisation(namesake)));
+            }
+        }
+        let (needles, names): (Vec<_>, _) =
+            all.into_iter().filter(|(text, _)| !text.is_empty()).unzip();
+        let mut builder = AhoCorasick::builder();
+        builder.ascii_case_insensitive(true).match_kind(MatchKind::LeftmostLongest);
+        Ok(Self {
+            needles: (!needles.is_empty()).then(|| builder.build(needles)).transpose()?,
+            names,
+        })
+    }
+
+    pub fn hide<'a>(&self, text: Cow<'a, str>) -> Cow<'a, str> {
+        let Some(needles) = &self.needles else { return text };
+        rewritten(text, needles, |text, found| {
+            let (before, after) = (&text[..found.start()], &text[found.end()..]);
+            let is_escaped = ["\\n", "%2F", "%2f"].iter().any(|escape| before.ends_with(escape));
+            if (before.ends_with(is_in_name) && !is_escaped) || after.starts_with(is_in_name) {
+                return None;
+            }
+            match &self.names[found.pattern()] {
+                Name::Host => {
+                    // A name without a dot is an SSH alias such as `work`, and may be any word.
+                    let is_host = text[found.range()].contains('.')
+                        || after.starts_with(':') && before.ends_with('@');
+                    (is_host || before.ends_with("//"))
+                        .then(|| (login_start(before)..found.end(), "<host>"))
+                }
+                Name::Organisation(namesake) => {
+                    let word = &before[run_start(before, |c| !c.is_whitespace())..];
+                    let follows_host =
+                        word.trim_start_matches(|c: char| c == ':' || c.is_ascii_digit());
+                    let starts_url = word.len() == before.len()
+                        && matches!(follows_host, "" | "/")
+                        && !word.is_empty();
+                    let repository = (after.strip_prefix('/')).or(after.strip_prefix("%2F"));
+                    let is_owner = match namesake {
+                        None => repository.is_some() || word.contains("://") || starts_url,
+                        Some(name) => {
+                            repository.is_some_and(|rest| starts_with_name(rest, name))
+                                || starts_url
+                        }
+                    };
+                    // In an address the masker takes all of it, which a mark in the middle would prevent.
+                    let is_address = word.contains('@') && !ends_name(after);
+                    (is_owner && !is_address).then(|| (found.range(), "<org>"))
+                }
+            }
+        })
+    }
+}
+
+/// Where the subdomains and the login before a host start. Left behind, the masker would not know them.
+fn login_start(before: &str) -> usize {
+    let host = run_start(before, |c| is_in_name(c) || c == '.');
+    let Some(login) = before[..host].strip_suffix('@') else { return host };
+    let word = run_start(login, |c| !c.is_whitespace());
+    match login[word..].rfind("://") {
+        Some(scheme) => word + scheme + "://".len(),
+        None => run_start(login, |c| is_in_name(c) || ".+%:".contains(c)),
+    }
+}
+
+fn starts_with_name(text: &str, name: &str) -> bool {
+    let split = text.split_at_checked(name.len());
+    split.is_some_and(|(start, rest)| {
+        start.eq_ignore_ascii_case(name) && !rest.starts_with(is_in_name)
+    })
+}

@@ -1,0 +1,171 @@
+//! The filter for plain text: one turn for each paragraph.
+//!
+//! Paragraphs are masked one by one, so none ends inside a key block, and an endless one is cut only
+//! where the masker finds the same secrets with the cut as without it.
+
+use std::borrow::Cow;
+use std::io::Read;
+use std::sync::{Arc, LazyLock};
+
+use anyhow::{Result, ensure};
+use bstr::ByteSlice;
+use memchr::memchr_iter;
+use memchr::memmem::Finder;
+
+use super::detect::MAX_HEAD_BYTES;
+use super::drafts::{Drafted, Drafts};
+use super::source::Input;
+use super::{Agent, INJECTED_TAG, TurnKind};
+use crate::mask::Masker;
+
+const LONGEST: usize = 128 << 10;
+/// How far a key block or injected text may reach past the place where a paragraph would end.
+const LONGEST_BLOCK: usize = 64 << 10;
+/// Enough to hold a secret together with the words that give it away.
+const CONTEXT: usize = 2 << 10;
+const WINDOW: usize = LONGEST + LONGEST_BLOCK + CONTEXT;
+
+struct Paragraphs {
+    input: Input,
+    masker: Arc<Masker>,
+    text: Vec<u8>,
+    start: usize,
+    has_ended: bool,
+    drafts: Drafts,
+    /// The bytes passed so far, while they are all one line.
+    first_line: Option<usize>,
+    began_with_huge_line: bool,
+}
+
+pub fn of(input: Input, masker: Arc<Masker>) -> impl Iterator<Item = Result<Drafted>> + Send {
+    let mut paragraphs = Paragraphs {
+        input,
+        masker,
+        text: Vec::new(),
+        start: 0,
+        has_ended: false,
+        drafts: Drafts::default(),
+        first_line: Some(0),
+        began_with_huge_line: false,
+    };
+    std::iter::from_fn(move || paragraphs.batch().transpose())
+}
+
+impl Paragraphs {
+    fn batch(&mut self) -> Result<Option<Drafted>> {
+        if self.has_ended && self.start == self.text.len() {
+            return Ok(None);
+        }
+        while !self.drafts.is_full() && self.fill()? {
+            let window = &self.text[self.start..self.text.len().min(self.start + WINDOW)];
+            let paragraph = &window[..end(window, &self.masker)];
+            self.start += paragraph.len();
+            if let Some(passed) = self.first_line.map(|passed| passed + paragraph.len()) {
+                self.began_with_huge_line = passed + WINDOW >= MAX_HEAD_BYTES;
+                self.first_line = paragraph.find_byte(b'\n').is_none().then_some(passed);
+            }
+            let (kept, records) = without_records(paragraph);
+            ensure!(
+                records == 0 || !self.began_with_huge_line,
+                "it is an agent's transcript that begins in the middle of a huge record\n\
+                 hint: give the whole file, or drop its first line"
+            );
+            let text = kept.to_str_lossy();
+            self.drafts.warnings().quoted += records;
+            self.drafts.warnings().mended += usize::from(matches!(text, Cow::Owned(_)));
+            self.drafts.turn(TurnKind::Paragraph, text.into_owned());
+        }
+        Ok(Some(self.drafts.hand_over()))
+    }
+
+    /// Makes a whole window ready, or all that is left. `false` when nothing is.
+    fn fill(&mut self) -> Result<bool> {
+        if !self.has_ended && self.text.len() - self.start < WINDOW {
+            self.text.drain(..std::mem::take(&mut self.start));
+            self.text.reserve(2 * WINDOW);
+            let mut more = self.input.by_ref().take(2 * WINDOW as u64);
+            self.has_ended = more.read_to_end(&mut self.text)? < 2 * WINDOW;
+        }
+        Ok(self.start < self.text.len())
+    }
+}
+
+/// Where the first paragraph of `window` ends.
+fn end(window: &[u8], masker: &Masker) -> usize {
+    let mut from = 0;
+    loop {
+        let end = blank_line(&window[..window.len().min(LONGEST)], from).unwrap_or_else(|| {
+            if window.len() <= LONGEST { window.len() } else { cut(window, masker) }
+        });
+        match block_end(window, from, end) {
+            Some(after) if after >= LONGEST.min(window.len()) => return after,
+            Some(after) => from = after,
+            None => return end,
+        }
+    }
+}
+
+/// The end of the first blank line that starts after `from`.
+fn blank_line(text: &[u8], from: usize) -> Option<usize> {
+    memchr_iter(b'\n', &text[from..]).find_map(|newline| {
+        let next = from + newline + 1;
+        let first = next + text[next..].iter().position(|byte| !b" \t\r".contains(byte))?;
+        (text[first] == b'\n').then_some(first + 1)
+    })
+}
+
+/// The end of a block that opens in `from..end` and is still open there.
+fn block_end(window: &[u8], from: usize, end: usize) -> Option<usize> {
+    static BLOCKS: LazyLock<[[Finder; 2]; 3]> = LazyLock::new(|| {
+        let injected = [format!("<{INJECTED_TAG}"), format!("</{INJECTED_TAG}>")];
+        let keys =
+            [["-BEGIN ", "-END "], ["- BEGIN ", "- END "]].map(|pair| pair.map(String::from));
+        let [pem, ssh2] = keys;
+        [pem, ssh2, injected].map(|pair| pair.map(|text| Finder::new(&text).into_owned()))
+    });
+    let ends = BLOCKS.iter().filter_map(|[opener, closer]| {
+        let start = from + opener.find_iter(&window[from..end]).last()?;
+        let reach = &window[start..window.len().min(start + LONGEST_BLOCK)];
+        // A key that was cut short has no last line, but may have a blank one after its headers.
+        let length = closer.find(reach).map_or(CONTEXT * 2, |at| at + closer.needle().len());
+        let rest = reach.get(length..).unwrap_or_default();
+        let after = start + reach.len().min(length + rest.find_byte(b'\n').unwrap_or(rest.len()));
+        (start + length > end && after > end).then_some(after)
+    });
+    ends.max()
+}
+
+/// A place near `LONGEST` that parts no secret from its other half or from its label.
+fn cut(window: &[u8], masker: &Masker) -> usize {
+    let near = LONGEST - CONTEXT;
+    if let Some(newline) = window[near..LONGEST].rfind_byte(b'\n') {
+        return near + newline + 1;
+    }
+    let secrets = |text: &[u8]| masker.mask(&text.to_str_lossy()).to_string();
+    let around = near - CONTEXT..window.len().min(LONGEST + CONTEXT);
+    let whole = secrets(&window[around.clone()]);
+    let is_harmless = |at: &usize| {
+        secrets(&window[around.start..*at]) + &secrets(&window[*at..around.end]) == whole
+    };
+    let after =
+        |fits: fn(&u8) -> bool| (near..LONGEST).rev().filter(move |at| fits(&window[at - 1]));
+    let places = after(u8::is_ascii_whitespace)
+        .take(48)
+        .chain(after(|byte| b",;&|\"}".contains(byte)).take(48));
+    let is_character_start = |at: &usize| window[*at] & 0xc0 != 0x80;
+    (places.chain((near..LONGEST).step_by(61).filter(is_character_start)).find(is_harmless))
+        .or_else(|| (near..LONGEST).rfind(is_character_start))
+        .unwrap_or(LONGEST)
+}
+
+/// Notes may quote an agent's raw records, tool output and all. Those lines go, and are counted.
+fn without_records(paragraph: &[u8]) -> (Cow<'_, [u8]>, usize) {
+    static KEY: LazyLock<Finder> = LazyLock::new(|| Finder::new("\":"));
+    if KEY.find(paragraph).is_none() {
+        return (paragraph.into(), 0);
+    }
+    let is_record =
+        |line: &&[u8]| line.trim_ascii_end().ends_with(b"}") && Agent::of_line(line).is_some();
+    let (records, kept): (Vec<_>, Vec<_>) = paragraph.lines_with_terminator().partition(is_record);
+    (kept.concat().into(), records.len())
+}

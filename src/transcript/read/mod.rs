@@ -1,0 +1,127 @@
+//! Stage 1: cuts the input into batches of whole lines.
+
+mod long_line;
+mod unfold;
+
+use std::io::{self, Read};
+use std::sync::mpsc::{self, Receiver, Sender};
+
+use memchr::{memchr, memchr_iter, memrchr};
+
+pub(super) use self::long_line::ELIDED;
+use self::long_line::LongLine;
+use self::unfold::Unfolded;
+use super::source::Input;
+
+/// The most that a record may hold, not counting its elided strings.
+pub const MAX_RECORD_BYTES: usize = 8 << 20;
+/// The same for a pretty-printed document, which may be a whole thread.
+pub const MAX_DOCUMENT_BYTES: usize = 64 << 20;
+
+pub struct Batch {
+    buffer: Vec<u8>,
+    length: usize,
+    /// It is only the end of one line, which was over the limit.
+    pub is_oversized: bool,
+    /// Fresh memory costs more than reading into it, so buffers go round.
+    home: Option<Sender<Vec<u8>>>,
+}
+
+impl Batch {
+    pub fn bytes(&self) -> &[u8] {
+        &self.buffer[..self.length]
+    }
+
+    pub fn lines(&self) -> impl Iterator<Item = &[u8]> {
+        lines(self.bytes())
+    }
+}
+
+impl Drop for Batch {
+    fn drop(&mut self) {
+        if let Some(home) = &self.home {
+            let _ = home.send(std::mem::take(&mut self.buffer));
+        }
+    }
+}
+
+/// The lines that are not blank, trimmed.
+pub fn lines(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let mut start = 0;
+    (memchr_iter(b'\n', bytes).chain([bytes.len()]))
+        .map(move |end| bytes[std::mem::replace(&mut start, end + 1)..end].trim_ascii())
+        .filter(|line| !line.is_empty())
+}
+
+pub struct Batches {
+    input: Input,
+    size: usize,
+    most: usize,
+    /// Read, and not yet in a batch. It is shorter than `size`.
+    rest: Vec<u8>,
+    has_ended: bool,
+    spare: (Sender<Vec<u8>>, Receiver<Vec<u8>>),
+}
+
+impl Batches {
+    pub fn new(input: Input, size: usize) -> Self {
+        let (size, most) = (size.clamp(1, long_line::MAX_STRING_BYTES), MAX_RECORD_BYTES);
+        Self { input, size, most, rest: Vec::new(), has_ended: false, spare: mpsc::channel() }
+    }
+
+    /// For pretty-printed JSON: each value at the left margin becomes one line.
+    pub fn unfolding(input: Input, size: usize) -> Self {
+        Self { most: MAX_DOCUMENT_BYTES, ..Self::new(Box::new(Unfolded::new(input)), size) }
+    }
+
+    fn batch(&mut self) -> io::Result<Batch> {
+        let mut buffer = self.spare.1.try_recv().unwrap_or_else(|_| vec![0; self.size]);
+        buffer[..self.rest.len()].copy_from_slice(&self.rest);
+        let filled = self.fill(&mut buffer, self.rest.len())?;
+        let whole = memrchr(b'\n', &buffer[..filled]).map(|last| last + 1);
+        let Some(length) = self.has_ended.then_some(filled).or(whole) else {
+            return self.long_line(buffer);
+        };
+        buffer[length..filled].clone_into(&mut self.rest);
+        Ok(Batch { buffer, length, is_oversized: false, home: Some(self.spare.0.clone()) })
+    }
+
+    /// The line that begins with all of `buffer`.
+    fn long_line(&mut self, mut buffer: Vec<u8>) -> io::Result<Batch> {
+        let (mut line, mut filled) = (LongLine::new(self.most), buffer.len());
+        loop {
+            let end = memchr(b'\n', &buffer[..filled]);
+            line.extend(&buffer[..end.unwrap_or(filled)]);
+            if end.is_some() || self.has_ended {
+                buffer[end.map_or(filled, |end| end + 1)..filled].clone_into(&mut self.rest);
+                let _ = self.spare.0.send(buffer);
+                let (buffer, is_oversized) = line.finish();
+                return Ok(Batch { length: buffer.len(), buffer, is_oversized, home: None });
+            }
+            filled = self.fill(&mut buffer, 0)?;
+        }
+    }
+
+    fn fill(&mut self, buffer: &mut [u8], mut filled: usize) -> io::Result<usize> {
+        while filled < buffer.len() && !self.has_ended {
+            match self.input.read(&mut buffer[filled..]) {
+                Ok(0) => self.has_ended = true,
+                Ok(length) => filled += length,
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => {
+                    (self.has_ended, self.rest) = (true, Vec::new());
+                    return Err(error);
+                }
+            }
+        }
+        Ok(filled)
+    }
+}
+
+impl Iterator for Batches {
+    type Item = io::Result<Batch>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        (!self.has_ended || !self.rest.is_empty()).then(|| self.batch())
+    }
+}

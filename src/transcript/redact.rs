@@ -1,0 +1,72 @@
+//! Stage 4: masks each turn whole, and only then shortens an action to one line.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::Result;
+use futures::Stream;
+
+use super::drafts::Draft;
+use super::normalise::{Normaliser, Places};
+use super::scope::Scoped;
+use super::{Turn, TurnKind, without_injected};
+use crate::mask::{Masked, Masker};
+use crate::parallel;
+use crate::project::Project;
+
+const LINE_CHARS: usize = 160;
+/// For a commit's message and a background agent's result, which give reasons.
+const LONG_LINE_CHARS: usize = 480;
+
+/// Makes any text fit to show or send: paths shortened, remotes hidden, secrets masked.
+pub struct Redactor {
+    pub(super) normaliser: Normaliser,
+    masker: Arc<Masker>,
+}
+
+impl Redactor {
+    /// With `ran_in`, that folder's repository is obeyed and hidden too.
+    pub fn new(project: &Project, ran_in: Option<&Path>) -> Result<Self> {
+        let mut places = Places::of(project);
+        match ran_in.map(|dir| places.enter(dir)).transpose()?.flatten().zip(ran_in) {
+            Some((entered, dir)) if entered.is_another_repository => {
+                Self::at(&project.also_obeying(dir)?, &places)
+            }
+            _ => Self::at(project, &places),
+        }
+    }
+
+    pub(super) fn at(project: &Project, places: &Places) -> Result<Self> {
+        Ok(Self { normaliser: Normaliser::new(places)?, masker: project.masker()? })
+    }
+
+    pub fn mask(&self, text: &str) -> Masked {
+        self.masker.mask(&self.normaliser.text(without_injected(text)))
+    }
+
+    fn turn(&self, draft: Draft) -> Turn {
+        let Draft { kind, text, fingerprint, path } = draft;
+        let sha = text.split(' ').next().filter(|_| kind == TurnKind::Commit).map(str::to_owned);
+        let text = self.masker.mask(&text);
+        let text = match kind {
+            TurnKind::Human | TurnKind::Agent | TurnKind::Paragraph => text,
+            TurnKind::Command if text.contains("git commit") => one_line(text, LONG_LINE_CHARS),
+            TurnKind::Notification | TurnKind::Edit => one_line(text, LONG_LINE_CHARS),
+            TurnKind::Command | TurnKind::Commit | TurnKind::Rewind => one_line(text, LINE_CHARS),
+        };
+        Turn { kind, text, fingerprint, path, sha }
+    }
+}
+
+fn one_line(text: Masked, most: usize) -> Masked {
+    let is_plain =
+        |bytes: &[u8]| bytes.iter().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));
+    if text.len() <= most && is_plain(text.as_bytes()) { text } else { text.one_line(most) }
+}
+
+pub fn turns(drafts: impl Stream<Item = Result<Scoped>>) -> impl Stream<Item = Result<Vec<Turn>>> {
+    parallel::map(drafts, |scoped| {
+        let Scoped { drafts, redactor } = scoped?;
+        Ok(drafts.into_iter().map(|draft| redactor.turn(draft)).collect())
+    })
+}

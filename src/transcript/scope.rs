@@ -1,0 +1,141 @@
+//! Follows where a thread ran, which decides whose rules apply and which paths and remotes are hidden.
+//!
+//! A thread may name a client long before it enters the client's repository, or its own remote long
+//! before a record gives it. So the first turns are held back: for nearly every thread, all of them.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::Result;
+use futures::{Stream, StreamExt, TryStreamExt, stream};
+
+use super::drafts::{Draft, Drafted, Note};
+use super::filter::DraftStream;
+use super::normalise::Places;
+use super::{Ending, Redactor, Source};
+use crate::project::Project;
+
+/// Of turns, which are a few percent of a thread's bytes.
+const HELD_BYTES: usize = 1 << 20;
+
+/// Turns, with what hides and masks things in them.
+#[derive(Clone)]
+pub struct Scoped {
+    pub(super) drafts: Vec<Draft>,
+    pub(super) redactor: Arc<Redactor>,
+}
+
+pub struct Start {
+    pub id: Option<String>,
+    pub project: Project,
+    pub redactor: Arc<Redactor>,
+}
+
+struct Scope {
+    id: Option<String>,
+    project: Project,
+    places: Places,
+    /// `None` while turns are held back, and after a change.
+    redactor: Option<Arc<Redactor>>,
+    held: Vec<Vec<Draft>>,
+    bytes: usize,
+    ready: Vec<Scoped>,
+    ending: Ending,
+}
+
+pub async fn follow(
+    drafts: DraftStream,
+    source: &Source,
+    project: &Project,
+    ending: Ending,
+) -> Result<(Start, impl Stream<Item = Result<Scoped>> + use<>)> {
+    let mut scope = Scope {
+        id: source.id.clone(),
+        project: project.clone(),
+        places: Places::of(project),
+        redactor: None,
+        held: Vec::new(),
+        bytes: 0,
+        ready: Vec::new(),
+        ending,
+    };
+    if let Some(dir) = &source.dir {
+        scope.enter(dir)?;
+    }
+    let mut drafts = drafts.fuse();
+    while scope.is_holding() {
+        match drafts.try_next().await? {
+            Some(drafted) => scope.take(drafted)?,
+            None => break,
+        }
+    }
+    scope.release()?;
+    let redactor = scope.redactor()?;
+    let start = Start { id: scope.id.clone(), project: scope.project.clone(), redactor };
+    let first = stream::iter([Ok(std::mem::take(&mut scope.ready))]);
+    let rest = drafts.map(move |drafted| {
+        scope.take(drafted?)?;
+        anyhow::Ok(std::mem::take(&mut scope.ready))
+    });
+    Ok((start, first.chain(rest).map_ok(|ready| stream::iter(ready).map(Ok)).try_flatten()))
+}
+
+impl Scope {
+    fn is_holding(&self) -> bool {
+        self.bytes < HELD_BYTES
+    }
+
+    fn take(&mut self, drafted: Drafted) -> Result<()> {
+        self.ending.with(|(warnings, _)| *warnings += drafted.warnings);
+        let mut turns = Vec::with_capacity(drafted.notes.len());
+        for note in drafted.notes {
+            if matches!(note, Note::RanIn(_) | Note::Remote(_)) && !self.is_holding() {
+                self.pass(std::mem::take(&mut turns))?;
+            }
+            match note {
+                Note::Turn(draft) => {
+                    self.bytes = self.bytes.saturating_add(draft.size());
+                    turns.push(draft);
+                }
+                Note::Id(id) => _ = self.id.get_or_insert(id),
+                Note::RanIn(dir) => self.enter(Path::new(&dir))?,
+                Note::Remote(url) if self.places.add_remote(&url) => self.redactor = None,
+                _ => {}
+            }
+        }
+        self.pass(turns)
+    }
+
+    fn enter(&mut self, dir: &Path) -> Result<()> {
+        let Some(entered) = self.places.enter(dir)? else { return Ok(()) };
+        self.redactor = None;
+        if entered.is_another_repository {
+            self.project = self.project.also_obeying(dir)?;
+            if !self.is_holding() {
+                self.ending.with(|(_, project)| *project = Some(self.project.clone()));
+            }
+        }
+        Ok(())
+    }
+
+    fn pass(&mut self, turns: Vec<Draft>) -> Result<()> {
+        self.held.extend((!turns.is_empty()).then_some(turns));
+        if self.is_holding() { Ok(()) } else { self.release() }
+    }
+
+    fn release(&mut self) -> Result<()> {
+        for drafts in std::mem::take(&mut self.held) {
+            let redactor = self.redactor()?;
+            self.ready.push(Scoped { drafts, redactor });
+        }
+        Ok(())
+    }
+
+    fn redactor(&mut self) -> Result<Arc<Redactor>> {
+        let redactor = match self.redactor.take() {
+            Some(current) => current,
+            None => Arc::new(Redactor::at(&self.project, &self.places)?),
+        };
+        Ok(self.redactor.insert(redactor).clone())
+    }
+}

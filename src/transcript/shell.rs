@@ -1,0 +1,321 @@
+//! Reduces a shell command to what was run, without the file contents inside it.
+//!
+//! Here-documents, patches, inline scripts and text written to a file become `…`. A commit's message
+//! is not file content. This is no shell parser: it knows only quotes, separators and redirections.
+
+use std::ops::Range;
+
+const GAP: &str = "…";
+const PATCH_FILES: [&str; 4] = ["Update File: ", "Add File: ", "Delete File: ", "Move to: "];
+const SHELLS: [&str; 4] = ["sh", "bash", "zsh", "dash"];
+const INTERPRETERS: [&str; 12] = [
+    "python",
+    "node",
+    "ruby",
+    "perl",
+    "php",
+    "deno",
+    "bun",
+    "tsx",
+    "ts-node",
+    "lua",
+    "osascript",
+    "Rscript",
+];
+const SCRIPT_FLAGS: [&str; 8] = ["-c", "-e", "-E", "-p", "-r", "--eval", "--print", "eval"];
+/// Of `sh -c` within `sh -c`.
+const MAX_NESTING: usize = 4;
+
+#[derive(Default)]
+pub struct Command {
+    /// Empty when the command only applies a patch.
+    pub outline: String,
+    /// The files that a patch in it names.
+    pub edits: Vec<String>,
+}
+
+impl Command {
+    pub fn new(script: &str) -> Self {
+        let Some(start) = script.find("*** Begin Patch") else {
+            return Self { outline: outline(script, 0), edits: Vec::new() };
+        };
+        let end = script.rfind("*** End Patch").filter(|end| *end > start).unwrap_or(script.len());
+        let rest = script[end..].trim_start_matches("*** End Patch");
+        let outline = outline(&[&script[..start], GAP, rest].concat(), 0);
+        let is_only_patch = outline.starts_with("apply") && !outline.contains(['\n', ';', '&']);
+        let edits = patched_files(&script[start..end]);
+        Self { outline: if is_only_patch { String::new() } else { outline }, edits }
+    }
+
+    pub fn from_argv(argv: &[&str]) -> Self {
+        match argv {
+            [_, "-c" | "-lc" | "-Command", script] if !is_interpreter(argv[0]) => Self::new(script),
+            _ => Self::new(&shlex::try_join(argv.iter().copied()).unwrap_or_default()),
+        }
+    }
+}
+
+pub fn patched_files(patch: &str) -> Vec<String> {
+    let file = |line: &str| {
+        let header = line.strip_prefix("*** ")?;
+        PATCH_FILES
+            .iter()
+            .find_map(|verb| header.strip_prefix(verb))
+            .map(|path| path.trim().to_owned())
+    };
+    patch.lines().filter_map(file).collect()
+}
+
+fn outline(script: &str, nesting: usize) -> String {
+    let script = without_here_documents(script);
+    let (mut outline, mut done) = (String::with_capacity(script.len()), 0);
+    let mut scanner = Scanner { script: &script, at: 0, words: Vec::new() };
+    while scanner.next_pipeline() {
+        for (range, replacement) in contents(&script, &scanner.words, nesting) {
+            if range.start >= done {
+                outline.extend([&script[done..range.start], &replacement]);
+                done = range.end;
+            }
+        }
+    }
+    outline + &script[done..]
+}
+
+fn without_here_documents(mut script: &str) -> String {
+    let mut kept = String::with_capacity(script.len());
+    while script.contains("<<") {
+        let (line, mut rest) = script.split_once('\n').unwrap_or((script, ""));
+        let mut done = 0;
+        for (operator, delimiter) in here_documents(line) {
+            let body;
+            (body, rest) = here_document(rest, delimiter);
+            let before = &line[done..operator.start];
+            done = operator.end;
+            match (is_commit_message(before), before.strip_suffix("$(cat ")) {
+                (true, Some(before)) => {
+                    kept.extend([before, &body.replace('"', "'")]);
+                    rest = rest.trim_start().strip_prefix(')').unwrap_or(rest);
+                    kept.push_str(&line[done..]);
+                    done = line.len() + 1;
+                    break;
+                }
+                (true, None) => kept.extend([before, "<<\"", &body.replace('"', "'"), "\""]),
+                (false, _) => kept.extend([before, "<<", GAP]),
+            }
+        }
+        if let Some(end_of_line) = line.get(done..) {
+            kept.extend([end_of_line, if rest.is_empty() { "" } else { "\n" }]);
+        }
+        script = rest;
+        // Searching again for each line would take quadratic time.
+        let plain =
+            script.find("<<").and_then(|next| script[..next].rfind('\n')).map_or(0, |end| end + 1);
+        kept.push_str(&script[..plain]);
+        script = &script[plain..];
+    }
+    kept + script
+}
+
+/// Each `<<WORD` in a line, and its word.
+fn here_documents(line: &str) -> impl Iterator<Item = (Range<usize>, &str)> {
+    line.match_indices("<<").filter_map(|(start, _)| {
+        let word = line[start + 2..].trim_start_matches(['-', ' ', '\\']);
+        let (delimiter, rest) = match word.chars().next()? {
+            quote @ ('\'' | '"') => word[1..].split_once(quote)?,
+            first if first.is_alphabetic() || first == '_' => word.split_at(
+                word.find(|c: char| c.is_whitespace() || ";&|<>)'\"".contains(c))
+                    .unwrap_or(word.len()),
+            ),
+            _ => return None,
+        };
+        let is_operator = !line[..start].ends_with('<') && !delimiter.contains('<');
+        is_operator.then_some((start..line.len() - rest.len(), delimiter))
+    })
+}
+
+/// The body and what follows it. Without its closing line, all the rest is the body.
+fn here_document<'a>(text: &'a str, delimiter: &str) -> (&'a str, &'a str) {
+    let mut start = 0;
+    for line in text.split_inclusive('\n') {
+        // An indented word is content, unless by tabs. A quote may close an enclosing `sh -c`.
+        let rest = line.trim_start_matches('\t').strip_prefix(delimiter);
+        if let Some(rest) = rest.filter(|rest| rest.trim_end().chars().all(|c| ")\"'".contains(c)))
+        {
+            let end = start + line.len() - if rest.trim().is_empty() { 0 } else { rest.len() };
+            return (text[..start].trim_end(), &text[end..]);
+        }
+        start += line.len();
+    }
+    (text, "")
+}
+
+fn is_commit_message(before: &str) -> bool {
+    let command = before.rsplit([';', '&', '|']).next().unwrap_or_default();
+    let has = |word| command.split_whitespace().any(|found| found == word);
+    has("git") && has("commit")
+}
+
+struct Scanner<'a> {
+    script: &'a str,
+    at: usize,
+    /// Of the current pipeline, with `|` and redirections as words of their own.
+    words: Vec<Range<usize>>,
+}
+
+impl Scanner<'_> {
+    fn next_pipeline(&mut self) -> bool {
+        let bytes = self.script.as_bytes();
+        self.words.clear();
+        while let Some(rest @ [_, ..]) = bytes.get(self.at..) {
+            let start = self.at;
+            self.at += match rest {
+                [b'&', b'&', ..]
+                | [b'|', b'|', ..]
+                | [b'\\', b'\n', ..]
+                | [b'>', b'>' | b'&', ..] => 2,
+                [b'<', b'<', b'<', ..] => 3,
+                [b' ' | b'\t' | b';' | b'\n' | b'|' | b'>' | b'&', ..] => 1,
+                _ => word_length(rest),
+            };
+            match &bytes[start..self.at] {
+                b"&&" | b"||" | b";" | b"\n" => return true,
+                b" " | b"\t" | b"\\\n" => {}
+                _ => self.words.push(start..self.at),
+            }
+        }
+        !self.words.is_empty()
+    }
+}
+
+fn word_length(bytes: &[u8]) -> usize {
+    let (mut at, mut quote) = (0, None);
+    while let Some(&byte) = bytes.get(at) {
+        match (byte, quote) {
+            (b' ' | b'\t' | b'\n' | b';' | b'|' | b'&' | b'>', None) => return at,
+            (b'\'', None) if bytes[..at].ends_with(b"$") => quote = Some(b'$'),
+            (b'\'' | b'"', None) => quote = Some(byte),
+            (b'\'', Some(b'\'' | b'$')) | (b'"', Some(b'"')) => quote = None,
+            (b'\\', None | Some(b'"' | b'$')) => at += 1,
+            _ => {}
+        }
+        at += 1;
+    }
+    bytes.len()
+}
+
+/// The stretches of one pipeline that are file contents, and what stands in for each.
+fn contents(script: &str, words: &[Range<usize>], nesting: usize) -> Vec<(Range<usize>, String)> {
+    let word = |index: usize| words.get(index).map_or("", |range| &script[range.clone()]);
+    let is_operator =
+        |index: usize| matches!(word(index), "" | "|" | ">" | ">>" | ">&" | "&" | "<<<");
+    let is_kept = (0..words.len()).any(|index| match word(index) {
+        ">" | ">>" => word(index + 1) != "/dev/null",
+        "|" => {
+            matches!(word(index + 1), "tee" | "sudo" | "patch" | "base64" | "git")
+                && word(index + 2) != "commit"
+                || is_interpreter(word(index + 1))
+        }
+        _ => false,
+    });
+    let (mut found, mut index) = (Vec::new(), 0);
+    while index < words.len() {
+        let program = word(index).trim_start_matches(['(', '{', '$']);
+        let program = program.rsplit_once('/').map_or(program, |(_, name)| name);
+        let mut arguments = (index + 1..).take_while(|index| !is_operator(*index));
+        let content = match program {
+            "<<<" => Some((index + 1, index + 1)),
+            "echo" | "printf" if is_kept => arguments.last().map(|last| (index + 1, last)),
+            "sed" | "gsed" => {
+                let edits_in_place =
+                    |index| word(index).starts_with("-i") || word(index) == "--in-place";
+                let last =
+                    arguments.take(64).last().filter(|last| (index..*last).any(edits_in_place));
+                let is_script =
+                    |at: &usize| word(*at).len() > 2 && word(*at).starts_with(['\'', '"', '$']);
+                let scripts = || (index + 1..last.unwrap_or(0)).filter(is_script);
+                scripts().next().zip(scripts().next_back())
+            }
+            _ if SHELLS.contains(&program) && matches!(word(index + 1), "-c" | "-lc") => {
+                let inner = shlex::split(word(index + 2)).filter(|_| nesting < MAX_NESTING);
+                let inner =
+                    inner.map_or(GAP.to_owned(), |inner| outline(&inner.concat(), nesting + 1));
+                found.extend(
+                    words.get(index + 2).map(|range| (range.clone(), format!("'{inner}'"))),
+                );
+                index += 2;
+                None
+            }
+            _ if is_interpreter(program) => {
+                let is_flag = |flag: &str| {
+                    SCRIPT_FLAGS.contains(&flag)
+                        || flag.len() < 7 && flag.starts_with('-') && flag.ends_with('e')
+                };
+                let flag =
+                    arguments.by_ref().take(6).take_while(|at| word(*at) != "-m").find(|at| {
+                        is_flag(word(*at)) && word(at + 1).starts_with(['\'', '"', '$'])
+                    });
+                flag.map(|flag| (flag + 1, flag + 1))
+            }
+            _ => None,
+        };
+        if let Some((first, last)) = content.filter(|(_, last)| *last < words.len()) {
+            found.push((words[first].start..words[last].end, GAP.to_owned()));
+            index = last;
+        }
+        index += 1;
+    }
+    found
+}
+
+fn is_interpreter(program: &str) -> bool {
+    INTERPRETERS.contains(&program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn file_contents_go_and_the_rest_stays() {
+        for (script, expected) in [
+            ("cargo test 2>&1 | tail -5", "cargo test 2>&1 | tail -5"),
+            ("echo done > /dev/null; echo ok", "echo done > /dev/null; echo ok"),
+            (
+                "cat > a.py <<'EOF'\nbody\n  EOF\nmore\nEOF\npython a.py",
+                "cat > a.py <<…\npython a.py",
+            ),
+            ("cat <<-END | tee a\n\tbody\n\tEND", "cat <<… | tee a"),
+            ("cat > a <<EOF\nnever closed", "cat > a <<…"),
+            ("diff <<A <<B\none\nA\ntwo\nB\nls", "diff <<… <<…\nls"),
+            ("echo $((1 << 2))\nls", "echo $((1 << 2))\nls"),
+            ("uv run python3.12 -c 'import os\nprint(1)' x", "uv run python3.12 -c … x"),
+            ("node -e \"a(\\\"; b\\\")\" && ls", "node -e … && ls"),
+            ("perl -0pi -e 's/old/new/' a.txt", "perl -0pi -e … a.txt"),
+            ("python -m pytest -p 'no:cache'", "python -m pytest -p 'no:cache'"),
+            ("printf '%s\\n' 'one' two >> .env", "printf … >> .env"),
+            ("echo \"a > b\" | sudo tee /etc/x", "echo … | sudo tee /etc/x"),
+            ("sed -i '' 's/old/new/' a.txt; sed -n '1,9p' b", "sed -i '' … a.txt; sed -n '1,9p' b"),
+            ("tee a <<< 'some text'", "tee a <<< …"),
+            ("bash -lc 'echo body > a && ls'", "bash -lc 'echo … > a && ls'"),
+            (
+                "git commit -m \"$(cat <<'EOF'\nFix it\n\nWhy.\nEOF\n)\" && ls",
+                "git commit -m \"Fix it\n\nWhy.\" && ls",
+            ),
+            ("git commit -F - <<EOF\nFix it\nEOF", "git commit -F - <<\"Fix it\""),
+            ("git commit -m x && cat > a <<EOF\nbody\nEOF", "git commit -m x && cat > a <<…"),
+        ] {
+            assert_eq!(Command::new(script).outline, expected);
+        }
+    }
+
+    #[test]
+    fn a_patch_becomes_its_files() {
+        let patch =
+            "*** Begin Patch\n*** Update File: a.rs\n+body\n*** Add File: b c.rs\n*** End Patch";
+        let script = format!("apply_patch <<'EOF'\n{patch}\nEOF");
+        for command in [Command::new(&script), Command::from_argv(&["apply_patch", patch])] {
+            assert_eq!(command.outline, "");
+            assert_eq!(command.edits, ["a.rs", "b c.rs"]);
+        }
+    }
+}
