@@ -11,12 +11,13 @@ use serde::Serialize;
 use super::markdown::inert_html;
 use crate::adapters::{Audit, Sent};
 use crate::error;
+use crate::handoff::{self, Bucket, Note};
 use crate::knowledge::{Candidate, Entry, Inbox, Kind, Status};
 use crate::mask::{Masked, Masker};
 use crate::project::Project;
 use crate::recall::Recall;
 
-/// Every list has the newest first.
+/// Every list has the newest first. Saved context is grouped by branch, starting with this one.
 #[derive(Serialize)]
 pub(super) struct Contents {
     repository: Masked,
@@ -24,7 +25,7 @@ pub(super) struct Contents {
     written: Timestamp,
     entries: Vec<Card>,
     inbox: Vec<Card>,
-    context: Vec<Card>,
+    context: Vec<SavedNote>,
     sent: Vec<Sent>,
     problems: Vec<Masked>,
 }
@@ -51,13 +52,30 @@ struct Card {
     evidence: Vec<Masked>,
 }
 
+#[derive(Serialize)]
+struct SavedNote {
+    id: String,
+    kind: Bucket,
+    content: Masked,
+    evidence: Masked,
+    is_active: bool,
+    date: Timestamp,
+    marks: Vec<&'static str>,
+    paths: Vec<Masked>,
+    branch: Option<Masked>,
+}
+
 impl Contents {
     pub fn gather(project: &Project, recall: &Recall) -> Result<Self> {
         let (repo, masker, store) = (project.repo()?, project.masker()?, recall.store());
         let listing = Inbox::open(project)?.list();
         let unreadable = store.problems().iter().chain(&listing.problems);
         let mut problems: Vec<_> = unreadable.map(ToString::to_string).collect();
-        let sent = Audit::of(project)?.read().map_err(|it| problems.push(error::describe(&it)));
+        let mut report = |error| problems.push(error::describe(&error));
+        let sent = Audit::of(project)?.read().map_err(&mut report).unwrap_or_default();
+        let mut notes = handoff::notes(project).map_err(report).unwrap_or_default();
+        let branch = repo.branch();
+        notes.sort_by_cached_key(|note| (note.branch != branch, note.branch.clone(), note.ended));
 
         let marks: Vec<_> = store.entries().iter().map(|entry| marks(entry, recall)).collect();
         let entries = store.entries().par_iter().zip(marks);
@@ -65,12 +83,12 @@ impl Contents {
         let inbox = listing.candidates.par_iter().map(|it| Card::of_candidate(it, &masker));
         Ok(Self {
             repository: masker.mask(&repo.slug()),
-            branch: repo.branch().map(|branch| masker.mask(&branch)),
+            branch: branch.map(|branch| masker.mask(&branch)),
             written: Timestamp::now(),
             entries: newest_first(entries.collect()),
             inbox: newest_first(inbox.collect()),
-            context: Vec::new(),
-            sent: sent.unwrap_or_default().into_iter().rev().collect(),
+            context: notes.par_iter().map(|note| SavedNote::new(note, &masker)).collect(),
+            sent: sent.into_iter().rev().collect(),
             problems: problems.iter().map(|problem| masker.mask(problem)).collect(),
         })
     }
@@ -112,12 +130,38 @@ impl Card {
             (candidate.is_guess, "offline guess"),
         ];
         Self {
-            marks: flags.iter().filter(|(is_set, _)| *is_set).map(|it| it.1.into()).collect(),
+            marks: set(flags).map(Masked::from).collect(),
             source: candidate.source.as_ref().map(|source| masker.mask(source)),
             evidence: candidate.evidence.iter().map(|quote| masker.mask(quote)).collect(),
             ..Self::new(&candidate.entry, &[], masker)
         }
     }
+}
+
+impl SavedNote {
+    fn new(note: &Note, masker: &Masker) -> Self {
+        let flags = [
+            (note.ended, if note.superseded_by.is_some() { "superseded" } else { "closed" }),
+            (note.uncertain, "uncertain"),
+            (note.stale, "stale"),
+            (note.candidate.is_some(), "sent to the inbox"),
+        ];
+        Self {
+            id: note.id.clone(),
+            kind: note.bucket,
+            content: masker.mask(&note.content),
+            evidence: masker.mask(&note.evidence),
+            is_active: !note.ended,
+            date: note.saved,
+            marks: set(flags).collect(),
+            paths: note.files.iter().map(|file| masker.mask(file)).collect(),
+            branch: note.branch.as_ref().map(|branch| masker.mask(branch)),
+        }
+    }
+}
+
+fn set<const N: usize>(flags: [(bool, &str); N]) -> impl Iterator<Item = &str> {
+    flags.into_iter().filter_map(|(is_set, name)| is_set.then_some(name))
 }
 
 fn marks(entry: &Entry, recall: &Recall) -> Vec<String> {

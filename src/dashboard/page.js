@@ -7,7 +7,7 @@
 /**
  * @typedef {object} Tab
  * @property {string} label
- * @property {string} about
+ * @property {Child[]} about
  * @property {Child[]} empty
  * @property {Row[]} rows Newest first.
  * @property {(row: Row) => string[]} facets
@@ -206,7 +206,7 @@ const kindAndMarks = (row) => [row.kind, ...row.marks.map(markName)];
 const tabs = {
   timeline: {
     label: "Timeline",
-    about: "What the team has recorded, newest first.",
+    about: ["What the team has recorded, newest first."],
     empty: ["Nothing is recorded yet. ", code("kontext distill --claude last"), " finds entries in a thread."],
     rows: data.entries,
     facets: (entry) => [...kindAndMarks(entry), ...(entry.is_active ? ["in force"] : [])],
@@ -216,7 +216,7 @@ const tabs = {
   },
   inbox: {
     label: "Inbox",
-    about: "Candidates that nobody has reviewed. Run kontext review to promote or drop them.",
+    about: ["Candidates that nobody has reviewed. ", code("kontext review"), " promotes or drops them."],
     empty: ["Nothing waits for review."],
     rows: data.inbox,
     facets: kindAndMarks,
@@ -225,7 +225,7 @@ const tabs = {
   },
   context: {
     label: "Saved context",
-    about: "What agents saved for the next thread, by branch. Run kontext resume to load it.",
+    about: ["What agents saved for the next thread, by branch. ", code("kontext resume"), " loads it."],
     empty: ["No context is saved. An agent saves it with ", code("context_save"), "."],
     rows: data.context,
     facets: kindAndMarks,
@@ -234,7 +234,7 @@ const tabs = {
   },
   sent: {
     label: "Sent",
-    about: "What has left this machine: every prompt and event given to an adapter. The log holds sizes and hashes, never content.",
+    about: ["What has left this machine: every prompt and event given to an adapter. The log holds no content."],
     empty: ["kontext has sent nothing from this clone."],
     rows: data.sent,
     facets: (send) => [send.event ? "event" : "prompt"],
@@ -290,7 +290,7 @@ function draw() {
     return h("button", { "data-hue": facet, "aria-pressed": view.facets.has(facet), click }, facet, count(n));
   }));
 
-  byId("about").textContent = tab.about;
+  byId("about").replaceChildren(...tab.about);
   byId("overview").replaceChildren(h("div", {}, ...(tab.overview?.(view.rows) ?? [])));
   const nothing = tab.rows.length > 0 ? ["Nothing matches the filter."] : tab.empty;
   byId("list").replaceChildren(...(view.rows.length > 0 ? [] : [h("p.empty", {}, ...nothing)]));

@@ -9,7 +9,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::item::some_of;
-use super::{Item, Recall, typed_path};
+use super::{Item, Recall};
 use crate::knowledge::{Card, Entry, Kind, PathSet};
 
 /// In tokens.
@@ -62,9 +62,8 @@ impl Room {
 impl Recall<'_> {
     /// `paths` are as typed, and `budget` is in tokens of four bytes of the rendered text.
     pub fn brief(&self, paths: &[impl AsRef<str>], budget: usize) -> Result<Brief> {
-        let paths = paths.iter().map(|path| typed_path(self.project, path.as_ref()));
-        let mut paths: Vec<String> = paths.collect::<Result<_>>()?;
-        paths.retain(|path| !path.is_empty());
+        let paths = paths.iter().filter_map(|path| self.path(path.as_ref()).transpose());
+        let paths: Vec<String> = paths.collect::<Result<_>>()?;
         let governing = self.store.governing(&paths);
         let listed: HashSet<&str> = governing.iter().map(|entry| entry.file.as_str()).collect();
         let mut rest: Vec<Card> = self
@@ -95,6 +94,9 @@ impl Recall<'_> {
             room.take(on_governing.len() + NOTHING.len() + 2);
         }
         brief.governing = self.fill(room, &on_governing, governing.iter().map(borrowed));
+        if brief.governing.left_out > 0 {
+            *room = Room(0);
+        }
         let share = if waiting.is_empty() && other.is_empty() { 100 } else { 70 };
         brief.general =
             room.within(share, |room| self.fill(room, &on_general, general.iter().map(decoded)));
@@ -102,8 +104,7 @@ impl Recall<'_> {
         brief.inbox = room
             .within(share, |room| self.fill(room, &on_inbox, waiting.into_iter().map(borrowed)));
         let most = if brief.paths.is_empty() { usize::MAX } else { MAX_ELSEWHERE };
-        let is_crowded = brief.governing.left_out > 0;
-        let others = other.iter().take(if is_crowded { 0 } else { most }).map(decoded);
+        let others = other.iter().take(most).map(decoded);
         brief.other = self.fill_with(room, &on_other, others, brief.paths.is_empty());
         brief.other.left_out = other.len() - brief.other.entries.len();
         Ok(brief)
@@ -116,7 +117,7 @@ impl Recall<'_> {
         budget: usize,
         wanted: impl Fn(&str) -> bool,
     ) -> Result<Brief> {
-        let mut brief = Brief { paths: vec![typed_path(self.project, path)?], ..Brief::default() };
+        let mut brief = Brief { paths: Vec::from_iter(self.path(path)?), ..Brief::default() };
         let mut entries = self.store.governing(&brief.paths);
         entries.retain(|entry| wanted(&entry.id));
         let entries = entries.into_iter().map(|entry| Some(Cow::Owned(entry)));

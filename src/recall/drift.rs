@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::Recall;
 use super::history::{History, Touch};
-use crate::knowledge::{Entry, PathSet, paths};
+use crate::knowledge::Entry;
 
 /// "A lot" is this many commits, and at least one for each file covered, since a wide folder is
 /// always changing somewhere.
@@ -36,25 +36,27 @@ impl Recall<'_> {
 
     fn drift_in(&self, history: &History, entry: &Entry) -> Result<Option<Drift>> {
         let is_later = self.later_than(history, entry)?;
-        let exists = |path: &str| self.repo.root.join(path).symlink_metadata().is_ok();
-        let (mut gone, mut commits, mut file_count) = (Vec::new(), Vec::new(), 0);
+        let mut known = self.coverage.borrow_mut();
         for pattern in &entry.paths {
-            let literal = pattern[..paths::specificity(pattern)].trim_end_matches('/');
-            let is_anchored = literal == pattern || pattern.contains('/');
-            let files = history.files(if is_anchored { literal } else { "" })?;
-            let near = PathSet::new(files.keys());
-            let covered: Vec<&str> = near.covered_by(pattern).collect();
-            let is_there = exists(pattern.trim_end_matches("/**"))
-                || covered.iter().any(|file| exists(file))
-                || covered.first().is_none_or(|file| self.is_outside_checkout(file));
-            if !is_there {
+            if !known.contains_key(pattern) {
+                known.insert(pattern.clone(), history.coverage(pattern, |it| self.exists(it))?);
+            }
+        }
+        let (mut gone, mut commits, mut file_count) = (Vec::new(), Vec::new(), 0);
+        for (pattern, coverage) in entry.paths.iter().filter_map(|it| known.get_key_value(it)) {
+            let is_there = |file: &str| {
+                self.exists(file)
+                    || self.exists(pattern.trim_end_matches("/**"))
+                    || self.is_outside_checkout(file)
+            };
+            if !coverage.example.as_deref().is_none_or(is_there) {
                 gone.push(pattern.clone());
             }
-            let touches = covered.iter().filter_map(|file| files.get(*file)).flatten();
-            commits.extend(touches.filter(|touch| is_later(touch)).map(|touch| touch.commit));
-            file_count += covered.len();
+            commits.extend(coverage.touches.iter().filter(|it| is_later(it)).map(|it| it.commit));
+            file_count += coverage.files as usize;
         }
-        commits.sort_unstable();
+        // This sort merges runs that are in order already.
+        commits.sort();
         commits.dedup();
         let is_a_lot = commits.len() >= MANY_COMMITS.max(file_count);
         let changed = is_a_lot.then_some(Drift::Commits(commits.len()));
@@ -64,10 +66,7 @@ impl Recall<'_> {
     /// An entry counts as written when it was last edited, so an edit is the way to confirm it.
     /// Until then it is as old as its date or its commit, whichever came first.
     fn later_than(&self, history: &History, entry: &Entry) -> Result<impl Fn(&Touch) -> bool> {
-        let edits = match entry.file.as_str() {
-            "" => Vec::new(),
-            file => history.files(file)?.remove(file).unwrap_or_default(),
-        };
+        let edits = history.touches(&entry.file)?;
         let is_being_edited = !edits.is_empty() && self.is_uncommitted(&entry.file);
         let last = edits.last().map(|edit| edit.commit).filter(|_| !is_being_edited);
         let date = entry.date.filter(|_| edits.len() <= 1 && !is_being_edited);
@@ -78,6 +77,10 @@ impl Recall<'_> {
                 || (last != Some(touch.commit)
                     && end.is_some_and(|end| i64::from(touch.time) > end))
         })
+    }
+
+    fn exists(&self, path: &str) -> bool {
+        self.repo.root.join(path).symlink_metadata().is_ok()
     }
 
     /// A sparse checkout leaves out files that are not gone.

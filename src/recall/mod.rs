@@ -9,26 +9,24 @@ mod history;
 mod item;
 mod read;
 mod search;
-mod typed_path;
 mod uncommitted;
 mod why;
 
-use std::cell::OnceCell;
-use std::collections::HashSet;
+use std::cell::{OnceCell, RefCell};
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use anyhow::Result;
 
 pub use self::brief::{Brief, DEFAULT_BUDGET};
 pub use self::drift::Drift;
-use self::history::{History, Patience};
+use self::history::{Coverage, History, Patience};
 pub use self::item::{Item, Unreviewed};
 pub use self::read::Reading;
 pub use self::search::{Hits, Query};
-pub use self::typed_path::typed_path;
 pub use self::why::Why;
 use crate::git::Repo;
-use crate::knowledge::{Candidate, Inbox, Store};
+use crate::knowledge::{Candidate, Inbox, Store, paths};
 use crate::mask::Masker;
 use crate::project::Project;
 
@@ -42,6 +40,8 @@ pub struct Recall<'a> {
     candidates: OnceCell<Vec<Candidate>>,
     head: OnceCell<Option<String>>,
     history: OnceCell<Option<History>>,
+    /// By pattern, since many entries share theirs.
+    coverage: RefCell<HashMap<String, Coverage>>,
     uncommitted: OnceCell<HashSet<String>>,
 }
 
@@ -57,6 +57,7 @@ impl<'a> Recall<'a> {
             candidates: OnceCell::new(),
             head: OnceCell::new(),
             history: OnceCell::new(),
+            coverage: RefCell::default(),
             uncommitted: OnceCell::new(),
         })
     }
@@ -75,6 +76,12 @@ impl<'a> Recall<'a> {
 
     pub fn store(&self) -> &Store {
         &self.store
+    }
+
+    /// `typed` from the top of the repository, or `None` for the top itself.
+    fn path(&self, typed: &str) -> Result<Option<String>> {
+        let path = paths::in_repository(self.project, typed)?;
+        Ok(Some(path).filter(|path| !matches!(path.as_str(), "" | "**")))
     }
 
     fn candidates(&self) -> &[Candidate] {

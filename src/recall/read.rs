@@ -5,8 +5,8 @@ use std::fmt;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::{Item, Recall, typed_path};
-use crate::knowledge::{Entry, Inbox};
+use super::{Item, Recall};
+use crate::knowledge::{Entry, lookup};
 
 #[derive(Debug, Serialize)]
 pub struct Reading {
@@ -37,7 +37,7 @@ impl Recall<'_> {
 
     fn find(&self, typed: &str) -> Result<Entry> {
         let by_file = || {
-            let file = typed_path(self.project, typed).ok()?;
+            let file = self.path(typed).ok()??;
             self.store.entry(&self.store.cards().find(|card| card.file == file)?)
         };
         let id = self.unmasked_id(typed).unwrap_or(typed);
@@ -45,8 +45,11 @@ impl Recall<'_> {
         if let Some(entry) = by_file().or_else(|| self.store.get(id)).or_else(waiting) {
             return Ok(entry);
         }
-        let in_inbox = || Inbox::open(self.project)?.find(typed).map(|candidate| candidate.entry);
-        self.store.find(typed).or_else(|error| in_inbox().map_err(|_| error))
+        // One look-up over both, so that a part of an id that fits one of each is ambiguous.
+        let recorded = self.store.entries().iter();
+        let all: Vec<_> = recorded.chain(self.candidates().iter().map(|it| &it.entry)).collect();
+        let hint = "`kontext search` finds entries";
+        lookup::one(&all, |entry| &entry.id, typed, "entry", hint).map(|entry| (*entry).clone())
     }
 
     /// An id spells its title, so a model may only ever have seen it masked.

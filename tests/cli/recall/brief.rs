@@ -94,7 +94,8 @@ fn every_budget_is_kept_and_every_entry_is_shown_or_counted() {
             assert!(text.len() <= budget * 4, "{budget}:\n{text}");
             assert_eq!(brief.items().count() + left_out, total);
             assert_eq!(text.contains("Left out: "), left_out > 0);
-            assert!(brief.governing.left_out == 0 || brief.items().count() < 23);
+            let governing = &brief.governing;
+            assert!(governing.left_out == 0 || brief.items().count() == governing.entries.len());
         }
     }
 }

@@ -62,3 +62,23 @@ fn a_path_is_gone_only_if_it_was_once_there() {
     world.git("rm -rq old db");
     assert_eq!(stale(&world, "."), json!({ "gone": ["old/", "*.sql"] }));
 }
+
+#[test]
+fn a_wide_pattern_follows_new_commits_and_deleted_files() {
+    let world = World::new();
+    for n in 0..2000 {
+        world.write(format!("src/{n}.txt"), "");
+    }
+    world.write("src/a.rs", "");
+    world.write("src/b.rs", "");
+    world.record("rule", "paths: [\"src/*.rs\"]", "Keep it.");
+    commit(&world, "Record");
+    assert_eq!(stale(&world, "."), Value::Null);
+    change(&world, "src/a.rs", 10);
+    for file in ["src/a.rs", "src/b.rs"] {
+        assert_eq!(stale(&world, "."), json!({ "commits": 10 }));
+        assert_eq!(stale(&world, "."), json!({ "commits": 10 }));
+        std::fs::remove_file(world.repo.join(file)).unwrap();
+    }
+    assert_eq!(stale(&world, "."), json!({ "gone": ["src/*.rs"] }));
+}

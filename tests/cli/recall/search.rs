@@ -104,7 +104,8 @@ fn a_damaged_or_unusable_cache_changes_no_result() {
         |bytes| bytes.iter_mut().skip(4096).for_each(|byte| *byte = 0),
     ];
     for damage in damages {
-        for file in fs::read_dir(&cache).unwrap().map(|file| file.unwrap().path()) {
+        let files = fs::read_dir(&cache).unwrap().map(|file| file.unwrap().path());
+        for file in files.filter(|file| file.is_file()) {
             let mut bytes = fs::read(&file).unwrap();
             damage(&mut bytes);
             fs::write(file, bytes).unwrap();

@@ -23,6 +23,16 @@ fn a_file_is_followed_to_the_entries_of_its_paths_trailers_and_commits() {
 }
 
 #[test]
+fn a_file_does_not_inherit_the_past_of_one_that_it_resembles() {
+    let world = World::new();
+    world.record("short-readme", "paths: [README.md]", "One screen.");
+    world.write("docs/README.md", world.read("README.md"));
+    commit(&world, "Start the docs");
+    let why = world.run("why docs/README.md --json").success().json();
+    assert_eq!((ids(&why["entries"]).len(), why["commits"].as_array().unwrap().len()), (0, 1));
+}
+
+#[test]
 fn a_file_without_a_past_is_no_error() {
     let text = World::new().run("why new.rs").success().stdout;
     assert!(text.contains("Nothing recorded.") && text.contains("No commit has touched it."));

@@ -2,5 +2,7 @@
 CREATE TABLE commits (id INTEGER PRIMARY KEY, sha TEXT NOT NULL UNIQUE);
 -- The commits for which it is not. A parent of 0 ends the line.
 CREATE TABLE forks (id INTEGER PRIMARY KEY, parent INTEGER NOT NULL);
--- Each touch is a commit's id and time, as two little-endian 32-bit words, oldest first.
+-- Eight bytes for each commit that touched the file, oldest first.
 CREATE TABLE files (path TEXT PRIMARY KEY, touches BLOB NOT NULL) WITHOUT ROWID;
+-- What a pattern such as src/** covers on the line that ends at the commit `tip`.
+CREATE TABLE wide (pattern TEXT PRIMARY KEY, tip INTEGER, files INTEGER, example TEXT, touches BLOB);
