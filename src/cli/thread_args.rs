@@ -1,1 +1,116 @@
-//! The flags that name threads.
+//! The arguments that name threads, and the list to choose them from.
+
+use std::collections::HashSet;
+use std::ffi::OsString;
+
+use anyhow::Result;
+use jiff::Timestamp;
+
+use super::output;
+use crate::project::Project;
+use crate::threads::{self, Access, Listing, Name, Thread};
+use crate::transcript::Agent;
+
+#[derive(clap::Args)]
+pub struct ThreadArgs {
+    /// claude:ID, codex:ID, gemini:ID, copilot:ID, cursor:ID, opencode:ID, superset:WORKSPACE, last,
+    /// a file, or - for stdin. An ID may be a prefix
+    #[arg(value_name = "THREAD")]
+    names: Vec<OsString>,
+    /// A Claude Code thread: its id, the start of it, or `last`
+    #[arg(long, value_name = "ID")]
+    claude: Vec<String>,
+    /// A Codex thread: its id, the start of it, or `last`
+    #[arg(long, value_name = "ID")]
+    codex: Vec<String>,
+    /// Every thread of a Superset workspace, by id, worktree name, path or branch [default: this terminal's]
+    #[arg(long, value_name = "WORKSPACE", num_args = 0..=1, default_missing_value = "")]
+    superset: Option<String>,
+    /// Take a thread by its id even though it ran outside this repository
+    #[arg(long)]
+    force: bool,
+}
+
+/// Where the line about a Superset workspace goes.
+#[derive(Clone, Copy)]
+pub enum Header {
+    Stdout,
+    /// For when stdout is JSON, a prompt or a transcript.
+    Stderr,
+}
+
+impl ThreadArgs {
+    pub fn is_empty(&self) -> bool {
+        self.names().next().is_none()
+    }
+
+    /// Each named thread, once. If any name is wrong there are none, so that nothing is sent.
+    pub fn resolve(&self, project: &Project, header: Header) -> Result<Vec<Thread>> {
+        let access = if self.force { Access::Forced } else { Access::User };
+        let mut threads = Vec::new();
+        for name in self.names() {
+            let resolved = threads::resolve(project, name, access)?;
+            warn_of(&resolved.problems);
+            match (resolved.workspace, header) {
+                (Some(workspace), Header::Stdout) => say!("{workspace}")?,
+                (Some(workspace), Header::Stderr) => note!("{workspace}"),
+                (None, _) => {}
+            }
+            threads.extend(resolved.threads);
+        }
+        let mut seen = HashSet::new();
+        threads.retain(|thread| seen.insert((thread.key.clone(), thread.label.clone())));
+        Ok(threads)
+    }
+
+    /// The named threads or, with no name, all of this repository's; only those active `since`.
+    pub fn named_or_all(
+        &self,
+        project: &Project,
+        since: Option<Timestamp>,
+        header: Header,
+    ) -> Result<Vec<Thread>> {
+        if self.is_empty() {
+            let listing = threads::list(project, since)?;
+            warn_of(&listing.problems);
+            return Ok(listing.threads);
+        }
+        let mut threads = self.resolve(project, header)?;
+        threads.retain(|thread| since.is_none_or(|since| thread.modified >= since));
+        Ok(threads)
+    }
+
+    fn names(&self) -> impl Iterator<Item = Name> {
+        let claude = self.claude.iter().map(|id| Name::of_agent(Agent::Claude, id));
+        let codex = self.codex.iter().map(|id| Name::of_agent(Agent::Codex, id));
+        let superset = self.superset.iter().map(|name| Name::Workspace(name.clone(), None));
+        self.names.iter().cloned().map(Name::from).chain(claude).chain(codex).chain(superset)
+    }
+}
+
+/// The parser for `--since`.
+pub fn since(typed: &str) -> Result<Timestamp> {
+    threads::parse_since(typed)
+}
+
+pub fn print_list(threads: Vec<Thread>, json: bool) -> Result<()> {
+    let listing = Listing { threads, ..Listing::default() };
+    if json {
+        return output::json(&listing);
+    }
+    let Some(newest) = listing.threads.first() else {
+        say!("No threads found for this repository.")?;
+        note!("{}", output::dim("`kontext status` shows where they were looked for."));
+        return Ok(());
+    };
+    say!("{listing}")?;
+    let count = output::count(listing.threads.len(), "thread", "threads");
+    note!("{}", output::dim(format!("{count}. To distill one: kontext distill {}", newest.label)));
+    Ok(())
+}
+
+fn warn_of(problems: &[String]) {
+    for problem in problems {
+        warning!("skipped: {problem}");
+    }
+}

@@ -1,23 +1,23 @@
 //! `kontext transcript`
 
 use std::io::{self, Write};
-use std::path::PathBuf;
 
 use anyhow::Result;
 use futures::TryStreamExt;
 use serde_json::json;
 
 use super::output;
+use super::thread_args::{Header, ThreadArgs};
 use crate::project::Project;
-use crate::transcript::{Source, Transcript, Turn};
+use crate::transcript::{Transcript, Turn};
 
 /// Print a thread as a model would see it: compact and masked
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  kontext transcript last | less")]
+#[command(group = clap::ArgGroup::new("named").args(["names", "claude", "codex", "superset"]).required(true).multiple(true))]
 pub struct Args {
-    /// A file, or - for stdin
-    #[arg(value_name = "THREAD")]
-    thread: PathBuf,
+    #[command(flatten)]
+    threads: ThreadArgs,
     /// Print JSON: the agent, the id, each turn's kind and text, and the counted warnings
     #[arg(long)]
     json: bool,
@@ -25,17 +25,21 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let project = Project::here()?;
-    let source =
-        if args.thread.as_os_str() == "-" { Source::stdin() } else { Source::file(args.thread) };
+    let threads = args.threads.resolve(&project, Header::Stderr)?;
     super::block_on(async {
-        let mut transcript = Transcript::open(source, &project).await?;
-        if args.json {
-            print_json(&mut transcript).await?;
-        } else if !print_text(&mut transcript).await? {
-            note!("Nothing was said or done in this thread.");
-        }
-        if let Some(message) = transcript.ending.warnings().message() {
-            warning!("{message}");
+        for thread in &threads {
+            let mut transcript = Transcript::open(thread.source.clone(), &project).await?;
+            if threads.len() > 1 && !args.json {
+                say!("{}", output::bold(format!("==> {thread} <==")))?;
+            }
+            if args.json {
+                print_json(&mut transcript).await?;
+            } else if !print_text(&mut transcript).await? {
+                note!("Nothing was said or done in this thread.");
+            }
+            if let Some(message) = transcript.ending.warnings().message() {
+                warning!("{message}");
+            }
         }
         Ok(())
     })

@@ -1,10 +1,10 @@
 //! The agents whose threads can be read. Adding one takes a file in `filters/` and a line here.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::Serialize;
 
 use super::filter::Format;
-use super::filters::{claude, codex};
+use super::filters::{claude, codex, copilot, cursor, gemini, opencode};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -37,11 +37,13 @@ impl Agent {
     }
 
     pub(super) fn format(self) -> Result<Format> {
-        let format = match self {
-            Self::Claude => Some(Format::of::<claude::Claude>()),
-            Self::Codex => Some(Format::of::<codex::Codex>()),
-            _ => None,
-        };
-        format.context("this agent's threads cannot be read")
+        Ok(match self {
+            Self::Claude => Format::of::<claude::Claude>(),
+            Self::Codex => Format::of::<codex::Codex>(),
+            Self::Gemini => Format::of::<gemini::Gemini>(),
+            Self::Copilot => Format::of::<copilot::Copilot>(),
+            Self::Cursor => Format::of::<cursor::Cursor>(),
+            Self::OpenCode => Format::of::<opencode::OpenCode>(),
+        })
     }
 }

@@ -1,0 +1,200 @@
+//! What the health page says about each part of kontext.
+
+use std::path::Path;
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::Section;
+use crate::adapters::{self, Client, Outbox};
+use crate::cli::output::{count, dim};
+use crate::config::{Layer, Scope};
+use crate::knowledge::{Inbox, Problem, Store};
+use crate::project::{self, Project};
+use crate::threads::{self, Place};
+use crate::{commit, error, mask};
+
+/// The rest are one command away.
+const PROBLEMS_SHOWN: usize = 5;
+
+pub fn repository(project: &Project) -> Section {
+    let off = project::off_switch(&project.dir);
+    let switched_off =
+        |switch| format!("switched off by {switch}: nothing is saved or distilled unattended");
+    let warnings = off.map(switched_off).into_iter().collect();
+    let Some(repo) = &project.repo else {
+        let lines = vec![format!("none: {} is not in a git repository", short(&project.dir))];
+        return Section { lines, warnings, ..Section::default() };
+    };
+    let (slug, worktrees) = (repo.slug(), repo.worktrees().len());
+    let line = format!(
+        "{} · slug {slug} · {}",
+        short(&repo.root),
+        count(worktrees, "worktree", "worktrees")
+    );
+    let facts = json!({"root": repo.root.to_string_lossy(), "slug": slug, "worktrees": worktrees, "switched_off_by": off});
+    Section { facts, lines: vec![line], warnings, ..Section::default() }
+}
+
+pub fn config(project: &Project, mut errors: Vec<String>) -> Result<Section> {
+    let (config, layers) = (&project.config, Layer::all(project.repo.as_ref())?);
+    let line = |Layer { scope, path }: &Layer| {
+        let scope = match scope {
+            Scope::Team => "team",
+            Scope::User => "user",
+            Scope::Repository => "repository",
+            Scope::Clone => "clone",
+        };
+        let line = format!("{scope:10}  {}", short(path));
+        if path.exists() { line } else { dim(line + " (no such file)") }
+    };
+    let described = |Layer { scope, path }: &Layer| json!({"scope": scope, "path": path.to_string_lossy(), "exists": path.exists()});
+    errors.extend(config.ensure_no_typos().err().as_ref().map(error::describe));
+    Ok(Section {
+        facts: json!({
+            "layers": layers.iter().map(described).collect::<Vec<_>>(),
+            "trust": config.team.as_ref().map(|team| team.trust),
+        }),
+        lines: layers.iter().map(line).collect(),
+        warnings: config.ignored.clone(),
+        errors,
+    })
+}
+
+pub fn masking(project: &Project) -> Section {
+    let secrets = &project.config.secrets;
+    let (patterns, names, allowed) =
+        (secrets.redact.len(), secrets.names.len(), secrets.allow.len());
+    let bad = mask::bad_patterns(secrets);
+    let named = |bad: &mask::BadPattern| {
+        format!(
+            "the pattern `{}` in {} does not compile: {}",
+            bad.pattern,
+            bad.file.display(),
+            bad.reason
+        )
+    };
+    let described = |bad: &mask::BadPattern| json!({"pattern": bad.pattern, "file": bad.file.to_string_lossy(), "reason": bad.reason});
+    let mut errors: Vec<_> = bad.iter().map(named).collect();
+    if errors.is_empty() {
+        errors.extend(mask::Masker::new(secrets).err().map(|error| error.to_string()));
+    }
+    Section {
+        facts: json!({
+            "patterns": patterns, "names": names, "allowed": allowed,
+            "bad_patterns": bad.iter().map(described).collect::<Vec<_>>(),
+        }),
+        lines: vec![format!(
+            "built-in rules · {} · {} · {}",
+            count(patterns, "pattern", "patterns"),
+            count(names, "name", "names"),
+            count(allowed, "exception", "exceptions")
+        )],
+        errors,
+        ..Section::default()
+    }
+}
+
+pub fn model(project: &Project) -> Section {
+    let config = &project.config;
+    let choice = match adapters::choose(project, None, None) {
+        Ok(choice) => choice,
+        Err(error) => {
+            // Having several and picking one with --llm each time is a way to work, not a fault.
+            let models = config.adapters.values().filter(|adapter| adapter.is_model()).count();
+            let (mut section, is_open) = (Section::default(), config.llm.is_none() && models > 1);
+            let list = if is_open { &mut section.warnings } else { &mut section.errors };
+            list.push(error::describe(&error));
+            return section;
+        }
+    };
+    let destination = choice.model.as_ref().map(|model| model.destination());
+    let goes = destination.map_or("sends nothing".to_owned(), |to| format!("sends to {to}"));
+    let is_used = |client: &Client| !choice.is_chosen() && client.is_accepted(project);
+    let accepted: Vec<_> = Client::ALL.into_iter().filter(is_used).map(Client::adapter).collect();
+    let mut lines = vec![format!("{} · {} · {goes}", choice.name(), choice.reason)];
+    lines.extend(accepted.iter().map(|name| format!("{name} · {}", adapters::Reason::Accepted)));
+    let facts = json!({"name": choice.name(), "reason": choice.reason, "destination": destination, "accepted": accepted});
+    Section { facts, lines, ..Section::default() }
+}
+
+pub fn store(project: &Project) -> Result<Section> {
+    let store = Store::open(project)?;
+    let (layout, entries) = (store.layout(), store.cards().count());
+    let state = match (layout.is_set_up(), layout.is_private) {
+        (false, _) => "not set up: run `kontext init`",
+        (_, true) => "private",
+        (_, false) => "shared",
+    };
+    let folders = layout.folders();
+    Ok(Section {
+        facts: json!({"folders": folders, "set_up": layout.is_set_up(), "private": layout.is_private, "entries": entries}),
+        lines: vec![format!(
+            "{} · {} · {state}",
+            folders.join(", "),
+            count(entries, "entry", "entries")
+        )],
+        warnings: first_few(store.problems(), "kontext check"),
+        ..Section::default()
+    })
+}
+
+pub fn inbox(project: &Project) -> Result<Section> {
+    let listing = Inbox::open(project)?.list();
+    let (waiting, promoted) = (listing.candidates.len(), listing.promoted.len());
+    Ok(Section {
+        facts: json!({"candidates": waiting, "promoted": promoted}),
+        lines: vec![format!("{waiting} to review · {promoted} promoted and not yet committed")],
+        warnings: first_few(&listing.problems, "kontext inbox"),
+        ..Section::default()
+    })
+}
+
+pub fn hooks(project: &Project) -> Result<Section> {
+    let health = commit::hooks::health(project.repo()?)?;
+    Ok(Section { facts: json!(health), lines: vec![health.to_string()], ..Section::default() })
+}
+
+pub fn outbox(project: &Project) -> Result<Section> {
+    let summary = Outbox::of(project)?.summary()?;
+    let mut section = Section { facts: json!(summary), ..Section::default() };
+    let list = if summary.set_aside > 0 { &mut section.warnings } else { &mut section.lines };
+    list.push(summary.to_string());
+    Ok(section)
+}
+
+pub fn threads(project: &Project) -> Section {
+    let survey = threads::survey(project);
+    let line = |agent: &str, path: &Path, found: Option<String>| match found {
+        Some(found) => format!("{agent:10}  {} · {found}", short(path)),
+        None => dim(format!("{agent:10}  {} (not there)", short(path))),
+    };
+    let place = |Place { agent, path, exists, total, here }: &Place| {
+        let found = format!("{} here, of {total}", count(*here, "thread", "threads"));
+        line(agent.name(), path, exists.then_some(found))
+    };
+    let superset = &survey.superset;
+    let workspaces = format!("{} here", count(superset.workspaces, "workspace", "workspaces"));
+    let workspaces = (superset.path.as_ref())
+        .map(|path| line("superset", path, (superset.databases > 0).then_some(workspaces)));
+    Section {
+        facts: serde_json::to_value(&survey).unwrap_or_default(),
+        lines: survey.places.iter().map(place).chain(workspaces).collect(),
+        warnings: survey.problems,
+        ..Section::default()
+    }
+}
+
+fn first_few(problems: &[Problem], command: &str) -> Vec<String> {
+    let more = problems.len().checked_sub(PROBLEMS_SHOWN).filter(|more| *more > 0);
+    let shown = problems.iter().take(PROBLEMS_SHOWN).map(Problem::to_string);
+    shown.chain(more.map(|more| format!("{more} more: `{command}` lists them"))).collect()
+}
+
+/// With `~` for the home folder.
+fn short(path: &Path) -> String {
+    match std::env::home_dir().and_then(|home| path.strip_prefix(home).ok()) {
+        Some(rest) => Path::new("~").join(rest).display().to_string(),
+        None => path.display().to_string(),
+    }
+}

@@ -1,0 +1,65 @@
+//! Says whether a directory belongs to this repository.
+//!
+//! Every worktree counts, with its subdirectories, by any path that leads there and also once it has
+//! been deleted. Another repository nested inside does not.
+
+use std::path::{Path, PathBuf};
+
+use super::memo::Memo;
+use crate::git::Repo;
+
+pub(super) struct Territory<'a> {
+    pub repo: Option<&'a Repo>,
+    worktrees: Vec<PathBuf>,
+    answers: Memo<Option<usize>>,
+}
+
+impl<'a> Territory<'a> {
+    pub fn of(repo: Option<&'a Repo>) -> Self {
+        // Git does not list a submodule's own checkout among its worktrees.
+        let tops = repo.into_iter().flat_map(|repo| repo.worktrees().iter().chain([&repo.root]));
+        // A worktree's folder may have been deleted and then reused for another clone.
+        let is_reused = |top: &Path| {
+            repo.is_some_and(|repo| top != repo.root && top != repo.main_worktree())
+                && top.join(".git").is_dir()
+        };
+        let worktrees = tops.filter(|top| !is_reused(top)).map(|top| real_path(top)).collect();
+        Self { repo, worktrees, answers: Memo::default() }
+    }
+
+    /// Adds a folder that git does not know of.
+    pub fn add(&mut self, folder: &Path) {
+        self.worktrees.extend(folder.is_absolute().then(|| real_path(folder)));
+        self.answers = Memo::default();
+    }
+
+    pub fn worktrees(&self) -> &[PathBuf] {
+        &self.worktrees
+    }
+
+    pub fn contains(&self, dir: &Path) -> bool {
+        self.worktree_of(dir).is_some()
+    }
+
+    pub fn worktree_of(&self, dir: &Path) -> Option<&Path> {
+        Some(&self.worktrees[self.answers.get(dir, || self.search(dir))?])
+    }
+
+    fn search(&self, dir: &Path) -> Option<usize> {
+        let dir = dir.is_absolute().then(|| real_path(dir))?;
+        let (index, top) = dir.ancestors().find_map(|top| {
+            Some((self.worktrees.iter().position(|worktree| worktree == top)?, top))
+        })?;
+        let mut below_top = dir.ancestors().take_while(|dir| *dir != top);
+        (!below_top.any(|dir| dir.join(".git").exists())).then_some(index)
+    }
+}
+
+/// `path` with its symlinks resolved, as far as it still exists.
+pub(super) fn real_path(path: &Path) -> PathBuf {
+    let resolved = path.ancestors().find_map(|existing| {
+        let rest = path.strip_prefix(existing).ok()?;
+        Some(existing.canonicalize().ok()?.components().chain(rest.components()).collect())
+    });
+    resolved.unwrap_or_else(|| path.to_owned())
+}
