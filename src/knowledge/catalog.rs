@@ -24,10 +24,11 @@ use crate::error;
 use crate::state::State;
 
 /// Changes whenever the same file would parse to something else.
-const FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), "/2");
+const FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), "/3");
 const FOLDER: &str = "cache/catalogs";
 /// An index row is a stamp, a checksum, and the lengths of a key and of a value.
 const ROW_WORDS: usize = 4;
+const LARGE_CACHE: u64 = 256 << 10;
 /// For a row that has to be read again next time.
 const NO_STAMP: u64 = 0;
 /// Worktrees come and go, and each leaves a cache behind.
@@ -90,8 +91,13 @@ impl<R: Reader> Catalog<R> {
     /// `identity` is everything besides a file's contents that its value depends on.
     pub fn open(reader: R, root: &Path, folders: &[&str], state: &State, identity: &str) -> Self {
         let cache = state.path(FOLDER).join(format!("{:016x}", xxh3_64(identity.as_bytes())));
-        let Scan { found, problems, drafts, .. } = Scan::of(root, folders);
-        let Remembered { slots, keys, values } = Remembered::load(&cache).unwrap_or_default();
+        let (scan, load) = (|| Scan::of(root, folders), || Remembered::load(&cache));
+        // Threads are only worth starting for a large store.
+        let is_large = fs::metadata(&cache).is_ok_and(|meta| meta.len() > LARGE_CACHE);
+        let (scanned, remembered) =
+            if is_large { rayon::join(scan, load) } else { (scan(), load()) };
+        let Scan { found, problems, drafts, .. } = scanned;
+        let Remembered { slots, keys, values } = remembered.unwrap_or_default();
         let mut unknown = Vec::new();
         let row = |(at, Found { file, stamp }): (usize, Found)| {
             let slot = stamp.and_then(|stamp| slots.get(&stamp)).cloned();

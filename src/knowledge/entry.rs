@@ -81,7 +81,8 @@ impl Entry {
 
     /// The title's words in any script, joined by hyphens.
     pub(super) fn slug(&self) -> String {
-        let title = without_redactions(&self.title).to_lowercase().replace(['\'', '’'], "");
+        let title = unredacted(&self.title).collect::<Vec<_>>().join(" ");
+        let title = title.to_lowercase().replace(['\'', '’'], "");
         let mut slug = String::new();
         for word in title.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()) {
             if !slug.is_empty() && slug.len() + word.len() >= MAX_SLUG {
@@ -151,11 +152,13 @@ pub(super) fn tidy_body(body: &str) -> String {
     body[start..].trim_end().replace("\r\n", "\n")
 }
 
-fn without_redactions(title: &str) -> String {
-    let mut pieces = title.split("[redacted:");
+/// The pieces of `text` around its `[redacted:…]` marks.
+pub(super) fn unredacted(text: &str) -> impl Iterator<Item = &str> {
+    let mut pieces = text.split("[redacted:");
     let first = pieces.next();
-    let rest = pieces.map(|piece| piece.split_once(']').map_or(piece, |(_, after)| after));
-    first.into_iter().chain(rest).collect::<Vec<_>>().join(" ")
+    first
+        .into_iter()
+        .chain(pieces.map(|piece| piece.split_once(']').map_or(piece, |(_, after)| after)))
 }
 
 #[cfg(test)]

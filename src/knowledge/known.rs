@@ -17,10 +17,16 @@ pub struct Known {
     records: Vec<Record>,
     by_id: HashMap<String, usize>,
     by_key: HashMap<String, Vec<usize>>,
-    /// For each stem, the records whose title has it.
-    by_term: HashMap<String, Vec<usize>>,
-    /// Titles repeat their words, and stemming is most of the cost of indexing them.
-    stems: HashMap<String, String>,
+    /// Titles repeat their words, so each is stemmed and looked up once.
+    by_word: HashMap<String, usize>,
+    by_stem: HashMap<String, usize>,
+    terms: Vec<Term>,
+}
+
+/// A stem, and the records that have it as a subject word.
+struct Term {
+    stem: String,
+    records: Vec<usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -56,7 +62,11 @@ impl Known {
 
     pub fn of(store: &Store, waiting: &[Candidate]) -> Self {
         let mut known = Self::default();
-        store.entries().iter().for_each(|entry| known.insert(Record::of(entry, Place::Store)));
+        let mut cards: Vec<_> = store.cards().collect();
+        cards.sort_unstable_by_key(|card| card.file);
+        for card in cards {
+            known.insert(Record::new(card.id, card.kind, card.title, card.status, Place::Store));
+        }
         waiting.iter().for_each(|candidate| known.add(candidate));
         known
     }
@@ -80,7 +90,7 @@ impl Known {
     pub fn similar(&self, title: &str) -> Vec<&Record> {
         let terms = terms(title);
         let mut shared = HashMap::<usize, usize>::new();
-        for at in terms.iter().filter_map(|term| self.by_term.get(term)).flatten() {
+        for at in terms.iter().flat_map(|term| self.records_with(term)) {
             *shared.entry(*at).or_default() += 1;
         }
         let dice = |(at, shared): (usize, usize)| {
@@ -104,7 +114,7 @@ impl Known {
     pub fn nearest(&self, text: &str, count: usize) -> Vec<&Record> {
         let mut scores = vec![0.0; self.records.len()];
         if !scores.is_empty() {
-            for records in terms(text).iter().filter_map(|term| self.by_term.get(term)) {
+            for records in terms(text).iter().map(|term| self.records_with(term)) {
                 let rarity = (1.0 + self.records.len() as f64 / records.len() as f64).ln();
                 records.iter().for_each(|at| scores[*at] += rarity);
             }
@@ -126,19 +136,23 @@ impl Known {
 
     fn insert_candidate(&mut self, candidate: &Candidate, place: Place) {
         let (is_private, is_guess) = (candidate.is_private(), candidate.is_guess);
-        self.insert(Record { is_private, is_guess, ..Record::of(&candidate.entry, place) });
+        let Entry { id, kind, title, status, .. } = &candidate.entry;
+        self.insert(Record {
+            is_private,
+            is_guess,
+            ..Record::new(id, *kind, title, *status, place)
+        });
     }
 
     fn insert(&mut self, mut record: Record) {
         let at = self.records.len();
         let key = similarity::key_with(&record.title, |word, key| {
-            key.push_str(stem_in(&mut self.stems, word))
+            key.push_str(&self.term(word).stem);
         });
         self.by_key.entry(key).or_default().push(at);
         self.by_id.entry(record.id.clone()).or_insert(at);
         for word in similarity::words(&record.title).filter(|word| is_subject_word(word)) {
-            let records =
-                self.by_term.entry(stem_in(&mut self.stems, &word).to_owned()).or_default();
+            let records = &mut self.term(&word).records;
             if records.last() != Some(&at) {
                 records.push(at);
                 record.terms += 1;
@@ -146,12 +160,27 @@ impl Known {
         }
         self.records.push(record);
     }
+
+    fn term(&mut self, word: &str) -> &mut Term {
+        let at = self.by_word.get(word).copied().unwrap_or_else(|| {
+            let at = *self.by_stem.entry(stem(word).into_owned()).or_insert_with_key(|stem| {
+                self.terms.push(Term { stem: stem.clone(), records: Vec::new() });
+                self.terms.len() - 1
+            });
+            self.by_word.insert(word.to_owned(), at);
+            at
+        });
+        &mut self.terms[at]
+    }
+
+    fn records_with(&self, stem: &str) -> &[usize] {
+        self.by_stem.get(stem).map_or(&[], |at| &self.terms[*at].records)
+    }
 }
 
 impl Record {
-    fn of(entry: &Entry, place: Place) -> Self {
-        let (id, title, kind, status) =
-            (entry.id.clone(), entry.title.clone(), entry.kind, entry.status);
+    fn new(id: &str, kind: Kind, title: &str, status: Status, place: Place) -> Self {
+        let (id, title) = (id.to_owned(), title.to_owned());
         Self { id, kind, title, status, place, is_private: false, is_guess: false, terms: 0 }
     }
 
@@ -159,13 +188,6 @@ impl Record {
     fn is_shareable(&self) -> bool {
         !self.is_private && !self.is_guess && self.place != Place::Dropped
     }
-}
-
-fn stem_in<'a>(stems: &'a mut HashMap<String, String>, word: &str) -> &'a str {
-    if !stems.contains_key(word) {
-        stems.insert(word.to_owned(), stem(word).into_owned());
-    }
-    &stems[word]
 }
 
 /// The stems of the subject words of `text`, each once and in a fixed order.

@@ -10,8 +10,6 @@ use globset::{GlobBuilder, GlobMatcher};
 
 pub use super::typed_path::in_repository;
 
-const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
-
 /// `path` as it is stored and compared: forward slashes, and no `./` or `/` in front.
 pub fn tidy(path: &str) -> String {
     let path = path.trim().replace('\\', "/").replace(char::is_control, "");
@@ -26,7 +24,10 @@ pub fn tidy(path: &str) -> String {
 
 /// How narrowly `pattern` points: the length of its literal start.
 pub fn specificity(pattern: &str) -> usize {
-    pattern.find(WILDCARDS).unwrap_or(pattern.len())
+    pattern
+        .bytes()
+        .position(|byte| matches!(byte, b'*' | b'?' | b'[' | b'{'))
+        .unwrap_or(pattern.len())
 }
 
 /// Paths relative to the repository, to be tested against many patterns.
@@ -74,7 +75,7 @@ impl PathSet {
         if path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/')) {
             return true;
         }
-        if !folder.contains(WILDCARDS) || !could_match(pattern, path) {
+        if specificity(folder) == folder.len() || !could_match(pattern, path) {
             return false;
         }
         let mut globs = self.globs.borrow_mut();

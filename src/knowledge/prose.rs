@@ -104,9 +104,12 @@ pub(super) fn references(value: &str) -> Vec<String> {
 
 /// The name of `file` without its folder and `.md`.
 pub(super) fn file_stem(file: &str) -> &str {
-    let name = file.rsplit('/').next().unwrap_or(file);
-    let is_markdown = |ending: &str| ["md", "markdown"].contains(&&*ending.to_ascii_lowercase());
-    name.rsplit_once('.').filter(|(_, ending)| is_markdown(ending)).map_or(name, |(stem, _)| stem)
+    let name = memchr::memrchr(b'/', file.as_bytes()).map_or(file, |slash| &file[slash + 1..]);
+    let without = |ending: &str| {
+        let (stem, end) = name.split_at_checked(name.len().checked_sub(ending.len())?)?;
+        end.eq_ignore_ascii_case(ending).then_some(stem)
+    };
+    without(".md").or_else(|| without(".markdown")).unwrap_or(name)
 }
 
 /// The first paragraph of a record's "Decision" section, else the first that is not about the file.

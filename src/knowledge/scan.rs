@@ -85,8 +85,8 @@ impl Scan {
     }
 
     fn visit(mut self, root: &Path, folder: &str, child: &DirEntry, depth: usize) -> Self {
-        let name = child.file_name();
-        let name = name.to_string_lossy();
+        let name = child.file_name().into_string();
+        let name = name.unwrap_or_else(|name| name.to_string_lossy().into_owned());
         if layout::is_skipped(&name) {
             self.drafts.extend(name.starts_with(".kontext-draft-").then(|| child.path()));
             return self;

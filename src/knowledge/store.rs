@@ -4,41 +4,21 @@
 //! wants the few that govern one path does not pay for the rest.
 
 use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::sync::OnceLock;
 
-use anyhow::Result;
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use anyhow::{Context, Result};
 
+use super::card::{Card, Key, Links};
 use super::catalog::{Catalog, Reader};
 use super::paths::{self, PathSet};
-use super::{Entry, Kind, Layout, Problem, Status, adr, lookup, prose};
+use super::{Entry, Layout, Problem, adr, lookup, prose};
 use crate::project::Project;
 
 pub struct Store {
     catalog: Catalog<Layout>,
-    /// By row: the entries whose status follows from another's, with those that supersede them.
-    overruled: HashMap<usize, Vec<String>>,
+    links: Links,
     decoded: OnceLock<(Vec<Entry>, Vec<Problem>)>,
-}
-
-/// What is known of an entry without decoding it.
-#[derive(Clone, Copy)]
-pub struct Card<'a> {
-    pub id: &'a str,
-    pub file: &'a str,
-    /// Changes whenever the entry does, and is the same in every run until then.
-    pub revision: u64,
-    pub is_active: bool,
-    pub kind: Kind,
-    /// As YYYY-MM-DD, which sorts by age, or empty.
-    pub date: &'a str,
-    status: Status,
-    supersedes: &'a str,
-    superseded_by: &'a str,
-    paths: &'a str,
-    row: usize,
 }
 
 impl Reader for Layout {
@@ -48,25 +28,8 @@ impl Reader for Layout {
         self.parse(file, contents)
     }
 
-    /// Read back by `Store::card`. The parser leaves no line end or tab in these fields.
     fn key(entry: &Entry) -> String {
-        let list = |items: &[String]| items.join("\t").replace('\n', " ");
-        let lists =
-            [&entry.supersedes, &entry.superseded_by, &entry.paths].map(|items| list(items));
-        let (kind, status) = (entry.kind as u8, entry.status as u8);
-        let date = entry.date.map(|date| date.to_string()).unwrap_or_default();
-        format!("{}\n{kind}{status}{date}\n{}", entry.id, lists.join("\n"))
-    }
-}
-
-impl<'a> Card<'a> {
-    pub fn paths(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        self.paths.split_terminator('\t')
-    }
-
-    /// Every name that a reference to it may use.
-    fn names(&self) -> [&'a str; 2] {
-        [self.id, prose::file_stem(self.file)]
+        Key::of(entry)
     }
 }
 
@@ -77,9 +40,11 @@ impl Store {
         let (state, identity) = (project.state()?, format!("{layout:?}"));
         let catalog =
             Catalog::open(layout.clone(), &layout.root, &layout.folders(), &state, &identity);
-        let mut store = Self { catalog, overruled: HashMap::new(), decoded: OnceLock::new() };
-        store.overruled = store.overruled();
-        Ok(store)
+        let linking = catalog.rows.iter().enumerate().filter_map(|(at, row)| {
+            let key = Key(catalog.key(row));
+            key.affects_others().then(|| key.card(at, &row.file, row.revision()))?
+        });
+        Ok(Self { links: Links::between(linking), catalog, decoded: OnceLock::new() })
     }
 
     pub fn layout(&self) -> &Layout {
@@ -103,7 +68,7 @@ impl Store {
 
     pub fn entry(&self, card: &Card) -> Option<Entry> {
         let entry = self.catalog.value(&self.catalog.rows[card.row]).ok()?;
-        Some(self.as_overruled(card.row, entry))
+        Some(self.settled(card, entry))
     }
 
     /// The file of every entry, readable or not.
@@ -126,7 +91,7 @@ impl Store {
         let by_name = self.cards().filter(|card| card.id == reference).min_by_key(|card| card.file);
         let by_file = || {
             self.cards().find(|card| {
-                card.file == reference || card.names()[1] == prose::file_stem(reference)
+                card.file == reference || prose::file_stem(card.file) == prose::file_stem(reference)
             })
         };
         let by_number = || {
@@ -144,7 +109,9 @@ impl Store {
             return Ok(entry);
         }
         let hint = "`kontext search` finds entries";
-        lookup::one(self.entries(), |entry| &entry.id, typed, "entry", hint).cloned()
+        let cards: Vec<Card> = self.cards().collect();
+        let card = lookup::one(&cards, |card| card.id, typed, "entry", hint)?;
+        self.entry(card).with_context(|| format!("cannot read {}", card.file))
     }
 
     /// The active entries that govern any of `paths`, the most specific first, then the newest.
@@ -159,10 +126,10 @@ impl Store {
 
     fn meeting(&self, paths: &[impl AsRef<str>], is_wanted: fn(&Card) -> bool) -> Vec<Entry> {
         let paths = PathSet::new(paths);
-        let matched = self.cards().filter(is_wanted).filter_map(|card| {
-            let closest =
-                card.paths().filter(|path| paths.meets(path)).map(paths::specificity).max()?;
-            Some((closest, self.entry(&card)?))
+        let matched = self.catalog.rows.iter().enumerate().filter_map(|(at, row)| {
+            let met = Key(self.catalog.key(row)).paths().filter(|path| paths.meets(path));
+            let closest = met.map(paths::specificity).max()?;
+            Some((closest, self.entry(&self.card(at).filter(is_wanted)?)?))
         });
         let mut matched: Vec<_> = matched.collect();
         let rank = |(closest, entry): &(usize, Entry)| Reverse((*closest, entry.date));
@@ -170,68 +137,15 @@ impl Store {
         matched.into_iter().map(|(_, entry)| entry).collect()
     }
 
-    fn card(&self, row: usize) -> Option<Card<'_>> {
-        let found = &self.catalog.rows[row];
-        let mut fields = self.catalog.key(found).split('\n');
-        let (id, (codes, date)) = (fields.next()?, fields.next()?.split_at_checked(2)?);
-        let code = |at: usize| usize::from(codes.as_bytes()[at] - b'0');
-        let (kind, status) = (*Kind::ALL.get(code(0))?, *Status::ALL.get(code(1))?);
-        let mut card = Card {
-            id,
-            file: &found.file,
-            revision: found.revision(),
-            is_active: status.is_active(),
-            kind,
-            date,
-            status,
-            supersedes: fields.next()?,
-            superseded_by: fields.next()?,
-            paths: fields.next()?,
-            row,
-        };
-        if let Some(successors) = self.overruled.get(&row) {
-            card.is_active = successors.is_empty();
-            card.revision = xxh3_64_with_seed(successors.join("\t").as_bytes(), card.revision);
-        }
-        Some(card)
+    fn card(&self, at: usize) -> Option<Card<'_>> {
+        let row = &self.catalog.rows[at];
+        Some(self.links.settle(Key(self.catalog.key(row)).card(at, &row.file, row.revision())?))
     }
 
-    /// People edit one side of a link. An entry that an active one supersedes is superseded though its
-    /// file does not say so, and one whose successors were all rejected in review stands again.
-    fn overruled(&self) -> HashMap<usize, Vec<String>> {
-        let cards: Vec<Card> = self.cards().collect();
-        let (mut successors, mut rejected) = (HashMap::<_, Vec<_>>::new(), HashSet::new());
-        for card in &cards {
-            if card.status == Status::Rejected {
-                rejected.extend(card.names());
-            }
-            let replaced = card.supersedes.split_terminator('\t').filter(|id| *id != card.id);
-            for id in replaced.filter(|_| card.is_active) {
-                successors.entry(id).or_default().push(card.id.to_owned());
-            }
-        }
-        let overrule = |card: &Card| {
-            if card.is_active {
-                let mut ids = card.names().iter().find_map(|name| successors.get(name))?.clone();
-                ids.sort();
-                return Some((card.row, ids));
-            }
-            let stands_again = card.status == Status::Superseded
-                && !successors.contains_key(card.id)
-                && card.superseded_by.split('\t').all(|id| rejected.contains(id));
-            stands_again.then(|| (card.row, Vec::new()))
-        };
-        cards.iter().filter_map(overrule).collect()
-    }
-
-    fn as_overruled(&self, row: usize, mut entry: Entry) -> Entry {
-        if let Some(successors) = self.overruled.get(&row) {
-            entry.status = if successors.is_empty() {
-                entry.kind.default_status()
-            } else {
-                Status::Superseded
-            };
-            entry.superseded_by.clone_from(successors);
+    fn settled(&self, card: &Card, mut entry: Entry) -> Entry {
+        if entry.status != card.status {
+            (entry.status, entry.superseded_by) =
+                (card.status, self.links.successors(card).to_vec());
         }
         entry
     }
@@ -242,7 +156,9 @@ impl Store {
             let mut problems = self.catalog.problems.clone();
             for (row, value) in self.catalog.values().into_iter().enumerate() {
                 match value {
-                    Ok(entry) => entries.push(self.as_overruled(row, entry)),
+                    Ok(entry) => {
+                        entries.extend(self.card(row).map(|card| self.settled(&card, entry)))
+                    }
                     Err(problem) => problems.push(problem),
                 }
             }
