@@ -185,7 +185,7 @@ impl Record {
     }
 
     /// Whether a model or a teammate may hear of it as something that is recorded.
-    fn is_shareable(&self) -> bool {
+    pub fn is_shareable(&self) -> bool {
         !self.is_private && !self.is_guess && self.place != Place::Dropped
     }
 }
