@@ -1,3 +1,83 @@
-pub fn run() -> std::process::ExitCode {
-    std::process::ExitCode::SUCCESS
+//! Fails when masking or reading has become slower, measured against a plain scan of as many bytes.
+//!
+//! Noise only ever adds time, so each side counts by its fastest of many short, interleaved runs,
+//! and a workload that is over budget is tried again for as long as there is time.
+
+use std::hint::black_box;
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+/// The most that each may take, in plain scans. About 1.5 times what was measured: room for
+/// another processor, and none for a slowdown by half.
+const BUDGETS: &[(&str, f64)] = &[];
+
+const FEWEST_ROUNDS: usize = 30;
+const TIME_LIMIT: Duration = Duration::from_secs(3);
+const SIZE: usize = 256 << 10;
+
+pub struct Workload {
+    pub name: String,
+    pub bytes: usize,
+    pub run: Box<dyn Fn()>,
+}
+
+impl Workload {
+    pub fn new(name: impl Into<String>, bytes: usize, run: impl Fn() + 'static) -> Self {
+        Self { name: name.into(), bytes, run: Box::new(run) }
+    }
+
+    fn seconds_per_byte(&self) -> f64 {
+        let started = Instant::now();
+        (self.run)();
+        started.elapsed().as_secs_f64() / self.bytes as f64
+    }
+
+    /// A workload without a budget fails, so that none goes unguarded.
+    fn budget(&self) -> f64 {
+        BUDGETS.iter().find(|(name, _)| *name == self.name).map_or(0.0, |(_, budget)| *budget)
+    }
+}
+
+pub fn run() -> ExitCode {
+    let workloads = crate::mask::workloads(SIZE);
+    let (scan, started) = (plain_scan(), Instant::now());
+    let (mut fastest_scan, mut fastest) = (f64::MAX, vec![f64::MAX; workloads.len()]);
+    for round in 0.. {
+        let mut is_done = true;
+        for (workload, fastest) in workloads.iter().zip(&mut fastest) {
+            if round < FEWEST_ROUNDS || *fastest / fastest_scan > workload.budget() {
+                fastest_scan = fastest_scan.min(scan.seconds_per_byte());
+                *fastest = fastest.min(workload.seconds_per_byte());
+                is_done = false;
+            }
+        }
+        if is_done || started.elapsed() > TIME_LIMIT {
+            break;
+        }
+    }
+
+    let mut status = ExitCode::SUCCESS;
+    println!("{:<26}{:>8}{:>8}{:>8}", "", "MB/s", "scans", "budget");
+    for (workload, fastest) in workloads.iter().zip(fastest) {
+        let (ratio, budget) = (fastest / fastest_scan, workload.budget());
+        let verdict = if ratio > budget { "  over budget" } else { "" };
+        println!("{:<26}{:>8.0}{ratio:>8.1}{budget:>8.1}{verdict}", workload.name, 1e-6 / fastest);
+        if ratio > budget {
+            status = ExitCode::FAILURE;
+        }
+    }
+    status
+}
+
+/// One table look-up for each byte. Unlike a vectorised search, it scales with the processor as
+/// the workloads do.
+fn plain_scan() -> Workload {
+    let bytes: Vec<u8> = (0..SIZE).map(|index| index as u8).collect();
+    let table: [u64; 256] = std::array::from_fn(|byte| byte as u64);
+    Workload::new("scan", SIZE, move || {
+        let table = black_box(&table);
+        black_box(
+            bytes.iter().fold(0_u64, |sum, &byte| sum.rotate_left(1) ^ table[usize::from(byte)]),
+        );
+    })
 }

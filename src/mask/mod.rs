@@ -3,23 +3,13 @@
 //! `built_in` shows which rule looks at what. Every rule reads a bounded stretch around its clue,
 //! so time is linear.
 
-mod assignments;
-mod bank;
 mod built_in;
 mod clues;
+mod credentials;
 mod custom;
-mod email;
-mod families;
-mod idioms;
-mod ip;
-mod keys;
-mod labels;
-mod logins;
+mod endings;
 mod masked;
-mod numbers;
-mod phone;
-mod prose;
-mod random;
+mod personal;
 mod settle;
 mod span;
 mod spelling;
@@ -27,8 +17,6 @@ mod stream;
 #[cfg(test)]
 mod tests;
 mod text;
-mod tokens;
-mod values;
 
 use self::custom::Custom;
 pub use self::custom::{BadPattern, bad_patterns};
@@ -48,12 +36,13 @@ impl Masker {
     }
 
     pub fn mask(&self, text: &str) -> Masked {
-        let spans = self.spans(text);
-        if spans.is_empty() {
-            return Masked(text.to_owned());
+        let (mut masked, mut done) = (String::with_capacity(text.len()), 0);
+        for Span { range, class } in self.spans(text) {
+            masked.push_str(&text[done..range.start]);
+            masked.extend(span::mark(class));
+            done = range.end;
         }
-        let masked = span::apply(text.as_bytes(), 0..text.len(), &spans);
-        Masked(String::from_utf8(masked).expect("spans end on character boundaries"))
+        Masked(masked + &text[done..])
     }
 
     /// What [`Masker::mask`] would replace, in order and without overlaps.

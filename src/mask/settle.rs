@@ -57,8 +57,7 @@ fn beside_marks(
         while let Some(mark) = marks
             .next_if(|mark| in_masked + mark.range.start.saturating_sub(in_text) <= range.start)
         {
-            in_masked +=
-                mark.range.start.saturating_sub(in_text) + span::mark(mark.class).concat().len();
+            in_masked += mark.range.start.saturating_sub(in_text) + span::mark_length(mark.class);
             in_text = mark.range.end;
         }
         *range = range.start - in_masked + in_text..range.end - in_masked + in_text;

@@ -3,12 +3,14 @@
 use std::fmt;
 use std::ops::Range;
 
-use bstr::{ByteSlice, ByteVec};
+use bstr::ByteVec;
 use serde::{Serialize, Serializer};
 
 use super::text::Text;
 
 pub(super) const MARK_OPENING: &str = "[redacted:";
+
+const LONGEST_MARK: usize = "[redacted:private-key]".len();
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Span {
@@ -83,6 +85,10 @@ pub(super) fn mark(class: Class) -> [&'static str; 3] {
     [MARK_OPENING, class.name(), "]"]
 }
 
+pub(super) fn mark_length(class: Class) -> usize {
+    mark(class).iter().map(|part| part.len()).sum()
+}
+
 /// The marks that an earlier masking left in `text`.
 pub(super) fn marks(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
     memchr::memchr_iter(b'[', text).filter_map(|start| {
@@ -90,16 +96,12 @@ pub(super) fn marks(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
         let is_here = |class: &&Class| {
             name.strip_prefix(class.name().as_bytes()).is_some_and(|rest| rest.starts_with(b"]"))
         };
-        Some(
-            start
-                ..start
-                    + mark(*Class::ALL.iter().find(is_here)?).map(str::len).iter().sum::<usize>(),
-        )
+        Some(start..start + mark_length(*Class::ALL.iter().find(is_here)?))
     })
 }
 
 pub(super) fn is_in_mark(text: Text, at: usize) -> bool {
-    let name = text.run_start(at, 8, |byte| byte.is_ascii_lowercase() || byte == b'-');
+    let name = text.run_start(at, 12, |byte| byte.is_ascii_lowercase() || byte == b'-');
     text.is_after(name, MARK_OPENING)
 }
 
@@ -137,7 +139,10 @@ pub(super) fn merged(mut spans: Vec<Span>) -> Vec<Span> {
 
 /// The ordered `spans` without what is already a mark.
 pub(super) fn unmarked(text: &[u8], spans: Vec<Span>) -> Vec<Span> {
-    if spans.is_empty() || !text.contains_str(MARK_OPENING) {
+    let is_near_bracket = |Span { range, .. }: &Span| {
+        text[range.start.saturating_sub(LONGEST_MARK)..range.end].contains(&b'[')
+    };
+    if !spans.iter().any(is_near_bracket) {
         return spans;
     }
     let (mut marks, mut unmarked) = (marks(text).peekable(), Vec::new());

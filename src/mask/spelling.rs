@@ -31,18 +31,34 @@ const FOLLOWERS: [&str; 26] = [
     "aeio",
 ];
 
-static FOLLOWS: [u32; 26] = {
-    let mut follows = [0; 26];
-    let mut letter = 0;
-    while letter < 26 {
-        let mut followers = FOLLOWERS[letter].as_bytes();
-        while let [follower, rest @ ..] = followers {
-            follows[letter] |= 1 << (*follower - b'a');
-            followers = rest;
+/// Sets with a bit for each lower-case letter, each capital, and all digits. A table, since
+/// branches would be mispredicted at every byte of a random string.
+#[derive(Clone, Copy)]
+struct Glyph {
+    own: u64,
+    followers: u64,
+    counts_with: u64,
+}
+
+static GLYPHS: [Glyph; 256] = {
+    const DIGITS: u64 = 1 << 52;
+    let mut glyphs = [Glyph { own: 0, followers: 0, counts_with: 0 }; 256];
+    let mut index = 0;
+    while index < 26 {
+        let (mut letters, mut followers) = (FOLLOWERS[index].as_bytes(), 0);
+        while let [letter, rest @ ..] = letters {
+            followers |= 1 << (*letter - b'a');
+            letters = rest;
         }
-        letter += 1;
+        let lower = Glyph { own: 1 << index, followers, counts_with: u64::MAX };
+        glyphs[b'a' as usize + index] = lower;
+        glyphs[b'A' as usize + index] =
+            Glyph { own: lower.own << 26, followers: followers | followers << 26, ..lower };
+        glyphs[b'0' as usize + index % 10] =
+            Glyph { own: DIGITS, followers: 0, counts_with: !DIGITS };
+        index += 1;
     }
-    follows
+    glyphs
 };
 
 /// The percentage of neighbouring letters and digits that could be part of a word. Names score
@@ -50,14 +66,9 @@ static FOLLOWS: [u32; 26] = {
 fn wordiness(text: &[u8]) -> Option<usize> {
     let (mut wordlike, mut counted) = (0, 0);
     for &[a, b] in text.array_windows() {
-        if a.is_ascii_alphabetic() && b.is_ascii_alphabetic() {
-            let (first, second) = ((a | 0x20) - b'a', (b | 0x20) - b'a');
-            let is_hump = a.is_ascii_lowercase() & b.is_ascii_uppercase();
-            wordlike += usize::from(!is_hump & (FOLLOWS[usize::from(first)] >> second & 1 == 1));
-            counted += 1;
-        } else if a.is_ascii_alphanumeric() && b.is_ascii_alphanumeric() {
-            counted += usize::from(a.is_ascii_digit() != b.is_ascii_digit());
-        }
+        let (a, b) = (GLYPHS[usize::from(a)], GLYPHS[usize::from(b)]);
+        wordlike += usize::from(a.followers & b.own != 0);
+        counted += usize::from(a.counts_with & b.own != 0);
     }
     (100 * wordlike).checked_div(counted)
 }
@@ -80,6 +91,10 @@ pub fn is_uuid(text: &[u8]) -> bool {
 
 pub fn has_digit(text: &[u8]) -> bool {
     text.iter().any(u8::is_ascii_digit)
+}
+
+pub fn digits(text: &[u8]) -> usize {
+    text.iter().filter(|byte| byte.is_ascii_digit()).count()
 }
 
 pub fn has_both_cases(text: &[u8]) -> bool {

@@ -14,8 +14,9 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use futures::{Stream, StreamExt, stream};
 use tokio::time::{Instant, timeout_at};
 
+use super::credentials::keys;
 use super::text::Text;
-use super::{Class, Masker, clues, keys, span};
+use super::{Class, Masker, clues, span};
 use crate::parallel;
 
 /// Small enough to stay in a core's own cache.
@@ -148,8 +149,7 @@ impl Cutter {
     /// Up to `end`, or to the start of a private key that may go on after it.
     fn cut(&mut self, end: usize, looks_ahead: bool) -> Option<Piece> {
         let from = end.saturating_sub(keys::LONGEST).max(self.passed);
-        let open = keys::blocks(Text(&self.text[from..end])).filter(|block| block.is_open);
-        let key = open.map(|block| from + block.range.start).min();
+        let key = keys::unfinished(Text(&self.text[from..end])).map(|start| from + start);
         let end = key.unwrap_or(end);
         (end > self.passed).then(|| self.take(end, looks_ahead || key.is_some()))
     }

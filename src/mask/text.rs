@@ -2,7 +2,6 @@
 //!
 //! Rules read bytes, not `str`: input need not be UTF-8, and any other script is a word boundary.
 
-use std::collections::HashSet;
 use std::ops::{Deref, Range};
 use std::sync::OnceLock;
 
@@ -125,16 +124,43 @@ impl Deref for Text<'_> {
     }
 }
 
+/// Where `part` is in a short `text`. A library search would take longer to set up than this to run.
+pub fn position(text: &[u8], part: impl AsRef<[u8]>) -> Option<usize> {
+    let part = part.as_ref();
+    memchr::memchr_iter(part[0], text).find(|&at| text[at..].starts_with(part))
+}
+
+pub fn holds(text: &[u8], part: &str) -> bool {
+    position(text, part).is_some()
+}
+
+pub fn split_last(text: &[u8], separator: u8) -> Option<(&[u8], &[u8])> {
+    memchr::memrchr(separator, text).map(|at| (&text[..at], &text[at + 1..]))
+}
+
 pub fn is_blank(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t')
 }
 
+/// By table: comparisons would be mispredicted at every byte of a random string.
+pub fn is_alphanumeric(byte: u8) -> bool {
+    static TABLE: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0_u8);
+        while byte < 128 {
+            table[byte as usize] = byte.is_ascii_alphanumeric();
+            byte += 1;
+        }
+        table
+    };
+    TABLE[usize::from(byte)]
+}
+
 pub fn is_identifier(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_'
+    is_alphanumeric(byte) || byte == b'_'
 }
 
 pub fn is_base64(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/' | b'=')
+    is_alphanumeric(byte) || matches!(byte, b'+' | b'/' | b'=')
 }
 
 pub fn is_base64_url(byte: u8) -> bool {
@@ -155,10 +181,10 @@ pub fn words_of(text: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
     text.chunk_by(is_one_word).filter(|word| word[0].is_ascii_alphabetic())
 }
 
-/// A set of lower-case words, written with spaces between them and indexed on first use.
+/// A set of words of up to 16 letters, written with spaces between them and indexed on first use.
 pub struct Words {
     list: &'static str,
-    index: OnceLock<HashSet<&'static [u8]>>,
+    index: OnceLock<Vec<u128>>,
 }
 
 impl Words {
@@ -168,11 +194,16 @@ impl Words {
 
     /// In any letter case.
     pub fn has(&self, word: &[u8]) -> bool {
-        let mut room = [0; 24];
-        let Some(lower) = room.get_mut(..word.len()) else { return false };
-        lower.copy_from_slice(word);
-        lower.make_ascii_lowercase();
-        let index = || self.list.split_ascii_whitespace().map(str::as_bytes).collect();
-        self.index.get_or_init(index).contains(&*lower)
+        let index = self.index.get_or_init(|| {
+            let mut index: Vec<_> =
+                self.list.split(' ').map(|word| packed(word.as_bytes())).collect();
+            index.sort_unstable();
+            index
+        });
+        word.len() <= 16 && index.binary_search(&packed(word)).is_ok()
     }
+}
+
+fn packed(word: &[u8]) -> u128 {
+    word.iter().fold(0, |packed, byte| packed << 8 | u128::from(byte.to_ascii_lowercase()))
 }

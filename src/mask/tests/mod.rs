@@ -6,8 +6,8 @@ mod properties;
 
 use fastrand::Rng;
 
-use super::families::FAMILIES;
-use super::idioms::IDIOMS;
+use super::credentials::families::FAMILIES;
+use super::credentials::idioms::IDIOMS;
 use super::{Class, Masker};
 use crate::config::Secrets;
 

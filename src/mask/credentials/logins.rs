@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use super::text::{Text, is_base64_url, is_identifier};
 use super::values::{Sense, Tie, Value};
+use crate::mask::text::{Text, is_base64_url, is_identifier};
 
 fn is_in_word(byte: u8) -> bool {
     byte > b' ' && !b"\"'`\\".contains(&byte)

@@ -70,7 +70,7 @@ pub static FAMILIES: &[Family] = &[
     family(&["discord.com/api/webhooks/", "discordapp.com/api/webhooks/"], Path, 30, ["{d:19}/{url:68}", "discord.com/api/webhooks/ID/TOKEN"]),
     family(&["webhook.office.com/webhookb2/", "hooks.zapier.com/hooks/catch/"], Path, 12, ["{hex:8}/{hex:32}", "hooks.zapier.com/hooks/catch/your/address"]),
     family(&["SG."], Url, 40, ["{url:22}.{url:43}", "SG.Messaging.Templates.Rendering.Pipeline.Options"]),
-    family(&["SK", "key-", "dapi"], Hex, 32, ["{hex:32}", "SKU-warehouse-4471-blue-large"]),
+    family(&["key-", "dapi"], Hex, 32, ["{hex:32}", "key-rotation-2031-first-quarter-plan"]),
     family(&["xkeysib-", "xsmtpsib-"], Url, 24, ["{hex:64}-{b62:16}", "xkeysib-your-api-key-goes-right-here"]),
     // Payments and shops
     family(&["sk_live_", "sk_test_", "rk_live_", "rk_test_"], Url, 12, ["{b62:99}", "sk_test_your_secret_key"]),

@@ -7,14 +7,14 @@ use regex_automata::meta::Regex;
 use regex_automata::util::syntax;
 use regex_automata::{Anchored, Input};
 
-use super::text::Text;
 use super::values::{Sense, Tie, Value};
+use crate::mask::text::Text;
 
 /// How far from its cue an idiom may end.
 const REACH: usize = 400;
 
 pub struct Idiom {
-    /// In lower case.
+    /// What a word ends with, in any letter case.
     pub cues: &'static [&'static str],
     /// Matches from the end of a cue. Its first group that matches starts where the value does.
     /// `…` stands for other arguments, `§` for one argument, and `¶` for a quoted string.
@@ -36,15 +36,23 @@ const fn idiom(
 
 #[rustfmt::skip]
 pub const IDIOMS: &[Idiom] = &[
-    idiom(&["mysql", "mariadb"], r"[\w-]*…-p()[^\s]", Tie::Literal, ["mysqldump -u root -phunter22 shop", "mysql -u root -p shop"]),
-    idiom(&["7z a", "7z x", "7z e", "rar a", "rar x"], r"…-h?p()[^\s]", Tie::Literal, ["7z x -phunter22 a.7z", "7z x -p a.7z"]),
+    idiom(&["mysql", "mysqldump", "mysqladmin", "mariadb"], r"[\w-]*…-p()\S", Tie::Literal, ["mysqldump -u root -phunter22 shop", "mysql -u root -p shop"]),
+    idiom(&["7z", "7za", "rar"], r" [aex]…-h?p()[^\s]", Tie::Literal, ["7z x -phunter22 a.7z", "7z x -p a.7z"]),
     idiom(&["sshpass"], r" +-p *()", Tie::Literal, ["sshpass -p hunter22 ssh box", "sshpass -e ssh -p 2222 box"]),
-    idiom(&["mongo", "cqlsh", "cypher-shell"], r"(?:sh|dump|restore|export|import)?…-p +()", Tie::Mentioned, ["mongosh -u app -p hunter22", "docker run --name mongo -p 27017:27017 mongo"]),
-    idiom(&["login", "credentials:", "credentials are", "creds"], r#"…-p[ =]+()|\( *§, *(¶) *\)|(?: is| as| with|:)? +[\w.@-]+ +/ +()"#, Tie::Mentioned, ["docker login -u ci -p hunter22", "login -p staging"]),
+    idiom(&["mongo", "mongosh", "mongodump", "mongorestore", "mongoexport", "mongoimport", "cqlsh", "cypher-shell"], r"…-p +()", Tie::Mentioned, ["mongosh -u app -p hunter22", "docker run --name mongo -p 27017:27017 mongo"]),
+    idiom(&["login"], r#"…-p[ =]+()|\( *§, *(¶) *\)| +()[\w-]{24}"#, Tie::Mentioned, ["docker login -u ci -p hunter22", "login -p staging"]),
+    idiom(&["login", "log in", "sign in", "credentials", "creds"], r#"(?: is| are| as| with| using|:)? +[\w.@-]+(?: +/ +| with |:)()[^/]"#, Tie::Mentioned, ["log in with ana / hunter22", "sign in as ana with OAuth2"]),
+    idiom(&[" -u", "-username"], r" +§ +-p +()", Tie::Mentioned, ["twine upload -u ana -p hunter22", "docker run -u 1000 -p 8080:80 web"]),
+    idiom(&["useradd", "usermod", "xfreerdp"], r"…(?:-p +|/p:)()", Tie::Literal, ["xfreerdp /u:ana /p:hunter22", "useradd -m ana"]),
+    idiom(&["sqlplus", "lftp"], r"…\w+/()[^\s@]+@|…-u +\w+,()", Tie::Literal, ["lftp -u ana,hunter22 files", "sqlplus / as sysdba"]),
+    idiom(&["snmpwalk", "snmpget"], r"…-[cAX] +()", Tie::Mentioned, ["snmpwalk -v2c -c hunter22 box", "snmpwalk -v2c -c public box"]),
+    idiom(&["setuser"], r"…>()", Tie::Literal, ["ACL SETUSER app on >hunter22 ~*", "ACL SETUSER app off"]),
+    idiom(&["password", "secret"], r#" [0-9] ()|['"\]]*\)\.(?:type|fill|send_keys|sendKeys)\(()¶"#, Tie::Mentioned, ["username ana password 0 hunter22", "reset the password 3 times"]),
+    idiom(&["jwt.sign", "jwt.verify", "jwt.encode", "jwt.decode"], r"\((?:\{[^}]*\}|[\w.]+), *()¶", Tie::Assigned, ["jwt.sign(claims, 'hunter22')", "jwt.sign(claims, secret)"]),
     idiom(&["redis-cli", "valkey-cli"], r"…(?:-a|(?i:auth)) +()", Tie::Literal, ["redis-cli -h cache -a hunter22 ping", "redis-cli -a $REDIS_PASSWORD"]),
-    idiom(&["sqlcmd", "mosquitto_", "ipmitool", "zip -"], r"(?:\w*…-)?P *()", Tie::Literal, ["sqlcmd -U sa -P hunter22", "zip -r site.zip public"]),
-    idiom(&["ldap", "-generic-password", "-internet-password"], r"\w*…-w +()[^-]", Tie::Literal, ["ldapsearch -x -D cn=admin -w hunter22", "ldapsearch -x -W -b dc=shop"]),
-    idiom(&["curl", "http -", "https -"], r#"(?:(?:…-)?(?:[a-zA-Z]*[uUa]|-user|-proxy-user|-auth))[ =]*["']?[\w.@$\{\}/\\-]*:()[^/]"#, Tie::Literal, ["curl -su admin:hunter22 localhost", "curl -u admin localhost:8080"]),
+    idiom(&["sqlcmd", "bcp", "mosquitto", "ipmitool", "zip"], r"\w*…-P *()", Tie::Literal, ["sqlcmd -U sa -P hunter22", "zip -r site.zip public"]),
+    idiom(&["ldapsearch", "ldapadd", "ldapmodify", "ldapdelete", "ldapwhoami", "ldappasswd", "-generic-password", "-internet-password"], r"…-w +()[^-]", Tie::Literal, ["ldapsearch -x -D cn=admin -w hunter22", "ldapsearch -x -W -b dc=shop"]),
+    idiom(&["curl", "http", "https"], r#"…-(?:[a-zA-Z]*[uUa]|-user|-proxy-user|-auth)[ =]*["']?(?:()\w{20,}:["'\s]|[\w.@$\{\}/\\-]*:()[^/])"#, Tie::Literal, ["curl -su admin:hunter22 localhost", "curl -u admin localhost:8080"]),
     idiom(&["smbclient"], r#"…-U *["']?[\w.\\/-]+%()"#, Tie::Literal, ["smbclient //nas/share -U ana%hunter22", "smbclient -U ana //nas/share"]),
     idiom(&["openssl"], r"…-[kK] +()", Tie::Literal, ["openssl enc -aes-256-cbc -k hunter22", "openssl req -key site.key"]),
     idiom(&["ssh-keygen"], r"…-[NP] +()", Tie::Literal, ["ssh-keygen -t ed25519 -N hunter22", "ssh-keygen -N '' -f id"]),
@@ -52,12 +60,12 @@ pub const IDIOMS: &[Idiom] = &[
     idiom(&["rabbitmqctl"], r" +(?:add_user|change_password) +§ +()", Tie::Literal, ["rabbitmqctl add_user app hunter22", "rabbitmqctl list_users -p shop"]),
     idiom(&["net user", "wpa_passphrase"], r" +§ +()[^/]", Tie::Mentioned, ["net user ana hunter22 /add", "net user ana /delete"]),
     idiom(&["secret set", "secret put"], r" +§ +(?:-b|--body|--value)[ =]+()", Tie::Literal, ["gh secret set DEPLOY --body hunter22", "gh secret set DEPLOY < key.txt"]),
-    idiom(&["echo ", "printf "], r#"(?:-n |'%s' )?(?:["']?\w+:()§ *\| *(?:sudo +)?chpasswd|()§ *\| *(?:sudo +-S|kinit|[^|\n]*(?:-password-stdin|-with-token|passwd +--stdin|-passphrase-fd)))"#, Tie::Literal, ["echo hunter22 | docker login --password-stdin", "echo hello | sudo tee motd"]),
+    idiom(&["echo", "printf"], r#" (?:-n |'%s' )?(?:["']?\w+:()§ *\| *(?:sudo +)?chpasswd|()§ *\| *(?:sudo +-S|kinit|[^|\n]*(?:-password-stdin|-with-token|passwd +--stdin|-passphrase-fd)))"#, Tie::Literal, ["echo hunter22 | docker login --password-stdin", "echo hello | sudo tee motd"]),
     idiom(&["-securestring"], r" +(?:-\w+ +)*()¶", Tie::Literal, ["ConvertTo-SecureString 'hunter22' -AsPlainText", "ConvertTo-SecureString $plain"]),
-    idiom(&["identified "], r#"(?i)(?:with +\w+ +)?(?:by|as) +(?:password +)?(?:()['"\\]|()\w*\d\w*(?:;|$))"#, Tie::Literal, ["CREATE USER app IDENTIFIED BY 'hunter22';", "a row is identified by its key"]),
-    idiom(&["auth(", "auth=", "auth =", "credential(", "credentials(", "authenticate("], r"[ (\[]*(?:¶|[\w.]+), *(?:Some\()?()¶ *[)\]]", Tie::Assigned, ["get(url, auth=('ana', 'hunter22'))", "get(url, auth=(user, password))"]),
-    idiom(&["getconnection(", "mysqli(", "i_connect(", "new pdo("], r" *(?:¶|[$\w.]+), *(?:¶|[$\w.]+), *()¶", Tie::Assigned, [r#"getConnection(url, "sa", "hunter22")"#, "getConnection(url, user, password)"]),
-    idiom(&["{sha}", "{ssha}"], r"()", Tie::Mentioned, ["ana:{SHA}hunter22", "commit/{sha}/files"]),
+    idiom(&["identified"], r#"(?i) +(?:with +\w+ +)?(?:by|as) +(?:password +)?(?:()['"\\]|()\w*\d\w*(?:;|$))"#, Tie::Literal, ["CREATE USER app IDENTIFIED BY 'hunter22';", "a row is identified by its key"]),
+    idiom(&["auth", "credential", "credentials", "authenticate"], r"(?: *[=:] *)?[(\[] *(?:¶|[\w.]+), *(?:Some\()?()¶ *[)\]]", Tie::Assigned, ["get(url, auth=('ana', 'hunter22'))", "get(url, auth=(user, password))"]),
+    idiom(&["getconnection", "mysqli", "mysqli_connect", "new pdo"], r"\( *(?:¶|[$\w.]+), *(?:¶|[$\w.]+), *()¶", Tie::Assigned, [r#"getConnection(url, "sa", "hunter22")"#, "getConnection(url, user, password)"]),
+    idiom(&["{sha", "{ssha"], r"\}()", Tie::Mentioned, ["ana:{SHA}hunter22", "commit/{sha}/files"]),
 ];
 
 static COMPILED: [OnceLock<Regex>; IDIOMS.len()] = [const { OnceLock::new() }; IDIOMS.len()];

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use super::text::{Text, Words, is_unspaced};
+use crate::mask::text::{Text, Words, is_unspaced, position};
 
 /// What ends a file's name, a unit or a field, and no domain.
 static NOT_DOMAINS: Words = Words::new(
@@ -76,8 +76,9 @@ fn domain_end(text: Text, start: usize) -> Option<usize> {
         if is_other_script || is_version {
             break;
         }
-        let name =
-            label.split_str("--").next().filter(|_| !label.starts_with(b"xn--")).unwrap_or(label);
+        let name = position(label, "--")
+            .filter(|_| !label.starts_with(b"xn--"))
+            .map_or(label, |dashes| &label[..dashes]);
         let is_top = name.len() >= 2
             && (name.starts_with(b"xn--")
                 || !name.iter().any(|byte| byte.is_ascii_digit() || *byte == b'-'));

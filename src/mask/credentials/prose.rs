@@ -2,18 +2,17 @@
 
 use std::ops::Range;
 
-use bstr::ByteSlice;
-
 use super::labels::Label;
-use super::span::MARK_OPENING;
-use super::spelling::{has_both_cases, is_hex};
-use super::text::{Text, is_blank};
 use super::values::{Sense, Tie, Value};
+use crate::mask::span::marks;
+use crate::mask::spelling::{has_both_cases, is_hex};
+use crate::mask::text::{Text, is_blank};
 
 /// How many words may stand between the label and its value.
 const MOST_WORDS: usize = 8;
 
 pub fn find(text: Text, label: &Label, after: usize) -> Option<Range<usize>> {
+    let after = if text.eat(label.name.end, "'s ").is_some() { label.name.end } else { after };
     following(text, label, after).or_else(|| preceding(text, label))
 }
 
@@ -28,7 +27,7 @@ fn following(text: Text, label: &Label, after: usize) -> Option<Range<usize>> {
         let start = text.skip_blanks(at);
         at = text.run_end(start, 80, |byte| byte > b' ');
         let word = text.ahead(start, at - start);
-        if word.contains_str(MARK_OPENING) {
+        if marks(word).next().is_some() {
             return None;
         }
         if is_linked && !word.iter().all(u8::is_ascii_lowercase) {

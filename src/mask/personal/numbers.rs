@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use super::clues::is_number_separator;
-use super::text::Text;
-use super::{Class, Span, bank, ip, phone};
+use super::{bank, ip, phone};
+use crate::mask::clues::is_number_separator;
+use crate::mask::text::Text;
+use crate::mask::{Class, Span};
 
 /// More than any card or phone number has, so that a list of numbers shows as one.
 const MOST_GROUPS: usize = 9;
@@ -29,13 +30,28 @@ pub fn find(text: Text, start: usize, found: &mut Vec<Span>) {
     if let Some(range) = bank::iban(text, start) {
         found.push(Span { range, class: Class::Iban });
     }
+    let mut previous = 0;
     while text.at(at).is_ascii_digit() {
-        let span = text.starts_word(at).then(|| identify(text, at)).flatten();
-        let from = span.as_ref().map_or(at, |span| span.range.end);
-        found.extend(span);
-        let digits_end = text.run_end(from, usize::MAX, |byte| byte.is_ascii_digit());
-        at = text.run_end(digits_end, 3, is_number_separator);
+        let mut end = text.run_end(at, usize::MAX, |byte| byte.is_ascii_digit());
+        let is_candidate = !continues_list(text, at..end, previous) && text.starts_word(at);
+        previous = end - at;
+        if is_candidate && let Some(span) = identify(text, at) {
+            (end, previous) = (span.range.end, 0);
+            found.push(span);
+        }
+        at = text.run_end(end, 3, is_number_separator);
     }
+}
+
+/// Whether `digits` are one more in a row of plain numbers, after one of `previous` digits.
+fn continues_list(text: Text, digits: Range<usize>, previous: usize) -> bool {
+    let may_start_card = digits.len() > 12 || digits.len() == 4 && previous != 4;
+    let is_spaced = text.before(digits.start) == b' ' && text.at(digits.end) == b' ';
+    previous > 0
+        && is_spaced
+        && !may_start_card
+        && text.at(digits.start) != b'0'
+        && text.before(digits.start - 1).is_ascii_digit()
 }
 
 fn identify(text: Text, start: usize) -> Option<Span> {
@@ -51,16 +67,18 @@ fn identify(text: Text, start: usize) -> Option<Span> {
         if is_inside {
             return None;
         }
-        let (groups, count) = groups(text, start);
-        let groups = &groups[..count];
+        let mut room = [Group::default(); MOST_GROUPS];
+        let groups = groups(text, start, &mut room);
+        if groups[groups.len() - 1].end - start < 7 {
+            return None;
+        }
         bank::card(text, groups)
             .map(span(Class::Card))
             .or_else(|| phone::find(text, groups).map(span(Class::Phone)))
     })
 }
 
-fn groups(text: Text, start: usize) -> ([Group; MOST_GROUPS], usize) {
-    let mut groups = [Group::default(); MOST_GROUPS];
+fn groups<'a>(text: Text, start: usize, groups: &'a mut [Group; MOST_GROUPS]) -> &'a [Group] {
     let (mut next, mut count) = (Some((start, 0)), 0);
     while let Some((start, joint)) = next.filter(|_| count < MOST_GROUPS) {
         let end = text.run_end(start, 24, |byte| byte.is_ascii_digit());
@@ -68,7 +86,7 @@ fn groups(text: Text, start: usize) -> ([Group; MOST_GROUPS], usize) {
         count += 1;
         next = joint_at(text, end).filter(|(start, _)| text.at(*start).is_ascii_digit());
     }
-    (groups, count)
+    &groups[..count]
 }
 
 fn joint_at(text: Text, at: usize) -> Option<(usize, u8)> {
@@ -83,6 +101,11 @@ fn joint_at(text: Text, at: usize) -> Option<(usize, u8)> {
         _ => return None,
     };
     Some((at + length, joint))
+}
+
+/// Of at most nine digits.
+pub fn value_of(digits: &[u8]) -> u32 {
+    digits.iter().fold(0, |value, digit| value * 10 + u32::from(digit - b'0'))
 }
 
 /// Whether the number that ends at `end` is not the start of a word, a decimal, a time or an id.

@@ -2,10 +2,8 @@
 
 use std::ops::Range;
 
-use bstr::ByteSlice;
-
-use super::numbers::{Group, digits_before, ends_cleanly};
-use super::text::{Text, Words, words_of};
+use super::numbers::{Group, digits_before, ends_cleanly, value_of};
+use crate::mask::text::{Text, Words, holds, words_of};
 
 /// After these, any digits are a phone number.
 static LABELS: Words = Words::new(
@@ -19,6 +17,8 @@ static HINTS: Words = Words::new(
 );
 /// As in `mobile_build`.
 static NOT_LABELS: Words = Words::new("id at build version count size time timestamp");
+static AMOUNT_WORDS: Words =
+    Words::new("total sum amount balance count size limit price revenue eur usd about around");
 const FOREIGN_LABELS: [&str; 9] =
     ["电话", "電話", "手机", "手機", "携帯", "전화", "елефон", "éléphone", "eléfono"];
 static UNITS: Words = Words::new(
@@ -28,10 +28,12 @@ static UNITS: Words = Words::new(
 
 pub fn find(text: Text, groups: &[Group]) -> Option<Range<usize>> {
     let first = groups[0].start;
-    let plus = ["+", "+ ", "%2B", "+("]
-        .iter()
-        .find(|plus| text.is_after(first, plus))
-        .map(|plus| first - plus.len());
+    let plus = match text.behind(first, 3) {
+        [.., b'+'] => Some(first - 1),
+        [.., b'+', b' ' | b'('] => Some(first - 2),
+        b"%2B" => Some(first - 3),
+        _ => None,
+    };
     let plus = plus.filter(|&plus| text.starts_word(plus) && text.at(first) != b'0');
     let own = extent(text, groups, plus.is_some())?;
     let (start, end) = (plus.unwrap_or(first), own[own.len() - 1].end);
@@ -44,13 +46,15 @@ pub fn find(text: Text, groups: &[Group]) -> Option<Range<usize>> {
         _ if number.is_in_list(groups.len() - own.len()) => return None,
         _ => number.has_national_layout() || number.is_introduced(start),
     };
+    if !is_phone {
+        return None;
+    }
     let unit = words_of(text.ahead(end, 16))
         .next()
         .filter(|_| text.at(end) == b' ' && text.at(end + 1).is_ascii_alphabetic());
     let is_bracketed =
         text.before(start) == b'(' && own.get(1).is_some_and(|next| next.joint == b')');
-    (is_phone && !unit.is_some_and(|unit| UNITS.has(unit)))
-        .then(|| start - usize::from(is_bracketed)..end)
+    unit.is_none_or(|unit| !UNITS.has(unit)).then(|| start - usize::from(is_bracketed)..end)
 }
 
 /// The groups that can be one number: a time, a count or a second number may follow it.
@@ -89,8 +93,10 @@ impl Number<'_> {
     fn is_date(&self) -> bool {
         let is_year = |index| matches!(self.group(index), [b'1', b'9', _, _] | [b'2', b'0', _, _]);
         match self.groups {
-            [a, b, c, ..] if b.len() <= 2 && b.joint == c.joint && b.joint != b' ' => {
-                is_year(0) && c.len() <= 2 || a.len() <= 2 && is_year(2)
+            [a, b, c, ..] if b.len() <= 2 && b.joint == c.joint && b"-./".contains(&b.joint) => {
+                let has_time = self.groups.get(3).is_some_and(|time| time.joint != c.joint);
+                is_year(0) && c.len() <= 2
+                    || a.len() <= 2 && (is_year(2) || c.len() == 2 && has_time)
             }
             _ => false,
         }
@@ -135,7 +141,9 @@ impl Number<'_> {
             return false;
         }
         match (first, lengths) {
-            _ if has_area => self.digits <= 12 && first.len() <= 5,
+            _ if has_area => {
+                self.digits <= 12 && first.len() <= if first[0] == b'0' { 5 } else { 3 }
+            }
             ([b'0', b'0', b'1'..=b'9', ..], [4 | 5, _, _, ..]) => self.digits >= 12,
             // France, unless it counts up or is part of a dump of bytes.
             ([b'0', b'1'..=b'9'], [2, 2, 2, 2, 2]) => {
@@ -146,7 +154,16 @@ impl Number<'_> {
             }
             // Most countries dial a 0 before the area code.
             ([b'0', b'1'..=b'9', ..], [2..=5, ..]) => {
-                self.digits <= 13 && lengths.len() <= 5 && lengths != [5, 4]
+                let is_code_list = lengths.len() > 2
+                    && (0..lengths.len()).all(|index| {
+                        self.group(index)[0] == b'0'
+                            || self.group(index).iter().all(|digit| b"01".contains(digit))
+                    });
+                self.digits <= 13
+                    && lengths.len() <= 5
+                    && lengths != [5, 4]
+                    && !is_code_list
+                    && (last_joint != b'.' || self.digits > 9)
             }
             // North America, and Italian mobiles.
             ([b'2'..=b'9', ..], [3, 3, 4]) => {
@@ -157,17 +174,35 @@ impl Number<'_> {
             ([b'1', b'3'..=b'9', _], [3, 4, 4]) | ([b'6'..=b'9', ..], [3, 2, 2, 2]) => {
                 last_joint != b'/'
             }
+            // Spaces also group amounts, but few of those are this large, exact and without a unit.
+            ([b'5'..=b'9', ..], [3, 3, 3] | [2, 3, 2, 2] | [2, 4, 4] | [5, 5])
+            | ([b'0'], [1, 3, 3, 3])
+                if last_joint == b' ' =>
+            {
+                !self.is_amount()
+            }
             (_, [2, 4 | 5, 4] | [3, 3, 3] | [3, 2, 4] | [3, 3, 2, 2])
             | ([b'6'..=b'9', ..], [5, 5]) => last_joint == b'-',
             _ => false,
         }
     }
 
+    fn is_amount(&self) -> bool {
+        let (start, last) = (self.groups[0].start, self.groups.len() - 1);
+        let after = self.text.ahead(self.groups[last].end, 16);
+        let is_counted = after.starts_with(b" ")
+            && words_of(after).next().is_some_and(|word| word.len() > 3 && word.ends_with(b"s"));
+        let has_sign =
+            matches!(after, [b',', b'0'..=b'9', ..] | [b' ', 0x80..=0xff, ..] | [0x80..=0xff, ..])
+                || self.text.behind(start, 2).iter().any(|byte| !byte.is_ascii() || *byte == b'$');
+        let is_round =
+            self.group(last).ends_with(b"000") || self.group(last) == self.group(last - 1);
+        is_counted || has_sign || is_round || self.text.follows(start, 3, &AMOUNT_WORDS)
+    }
+
     /// As in `256 512 1024`.
     fn doubles(&self) -> bool {
-        let value = |index| {
-            self.group(index).iter().fold(0_u32, |sum, digit| sum * 10 + u32::from(digit - b'0'))
-        };
+        let value = |index| value_of(self.group(index));
         (0..3).all(|index| value(index).is_multiple_of(32) || value(index).is_multiple_of(50))
     }
 
@@ -182,7 +217,7 @@ impl Number<'_> {
         }
         let behind = self.text.line_behind(start, 24);
         let is_labelled = self.text.follows(start, if is_grouped { 4 } else { 2 }, &LABELS)
-            || !behind.is_ascii() && FOREIGN_LABELS.iter().any(|label| behind.contains_str(label));
+            || !behind.is_ascii() && FOREIGN_LABELS.iter().any(|label| holds(behind, label));
         let is_hinted = || {
             let has_trunk =
                 matches!(self.group(0), [b'0', b'1'..=b'9', ..]) || self.text.at(start) == b'+';

@@ -5,24 +5,29 @@ use std::ops::Range;
 use bstr::ByteSlice;
 
 use super::families::{Body, FAMILIES, Family};
-use super::spelling::{has_digit, is_hex, is_noise, is_wordy};
-use super::text::{Text, is_base64, is_base64_url};
-use super::values::is_placeholder;
+use super::looks::is_placeholder;
+use crate::mask::clues::positions;
+use crate::mask::spelling::{has_both_cases, has_digit, is_hex, is_noise, is_wordy};
+use crate::mask::text::{Text, is_alphanumeric, is_base64, is_base64_url};
 
 /// How much of a body is read to judge it.
 const SAMPLE: usize = 64;
 
-/// For each first byte of a prefix, the second bytes. Nearly every word is turned away here.
-static OPENINGS: [u128; 128] = {
-    let mut openings = [0; 128];
-    let mut families = FAMILIES;
-    while let [family, others @ ..] = families {
-        let mut prefixes = family.prefixes;
+/// For each of a word's first three bytes, a bit for each family that has a prefix with it there.
+static OPENINGS: [[u64; 256]; 3] = {
+    let mut openings = [[0; 256]; 3];
+    let mut family = 0;
+    while family < FAMILIES.len() {
+        let mut prefixes = FAMILIES[family].prefixes;
         while let [prefix, rest @ ..] = prefixes {
-            openings[prefix.as_bytes()[0] as usize] |= 1 << prefix.as_bytes()[1];
+            let mut place = 0;
+            while place < 3 {
+                openings[place][prefix.as_bytes()[place] as usize] |= 1 << family;
+                place += 1;
+            }
             prefixes = rest;
         }
-        families = others;
+        family += 1;
     }
     openings
 };
@@ -31,29 +36,30 @@ static OPENINGS: [u128; 128] = {
 pub fn find(text: Text, run: Range<usize>) -> Option<Range<usize>> {
     let mut at = run.start;
     while at + 12 < run.end {
-        let word_end = text.run_end(at, usize::MAX, |byte| byte.is_ascii_alphanumeric());
-        let starts = [at, if text.before(at) == b'%' { at + 2 } else { text.past_escape(at) }];
+        let end = text.run_end(at, usize::MAX, is_alphanumeric);
+        let start = match text.before(at) {
+            b'%' => at + 2,
+            b'\\' | b'[' | b';' => text.past_escape(at),
+            _ => at,
+        };
         let found = prefixed(text, at)
-            .or_else(|| prefixed(text, Some(starts[1]).filter(|&start| start > at)?))
-            .or_else(|| marked(text, starts[1].min(word_end)..word_end));
+            .or_else(|| (start > at).then(|| prefixed(text, start))?)
+            .or_else(|| marked(text, start.min(end)..end));
         if found.is_some() {
             return found;
         }
-        at = text.run_end(word_end, run.end - word_end, |byte| !byte.is_ascii_alphanumeric());
+        at = end + 1;
     }
     None
 }
 
+#[inline]
 fn prefixed(text: Text, at: usize) -> Option<Range<usize>> {
-    let (first, second) = (text.at(at), text.at(at + 1));
-    if OPENINGS[usize::from(first & 0x7f)] >> (second & 0x7f) & 1 == 0 {
-        return None;
-    }
-    let rest = text.ahead(at, SAMPLE);
-    FAMILIES.iter().find_map(|family| {
-        let is_here =
-            |prefix: &&&str| prefix.as_bytes()[0] == first && rest.starts_with_str(prefix);
-        let body = at + family.prefixes.iter().find(is_here)?.len();
+    let opening = |place: usize| OPENINGS[place][usize::from(text.at(at + place))];
+    positions(opening(0) & opening(1) & opening(2)).find_map(|index| {
+        let family = &FAMILIES[index];
+        let body =
+            at + family.prefixes.iter().find(|prefix| text[at..].starts_with_str(prefix))?.len();
         let sample = &text[body..body_end(text, family.body, body, SAMPLE)];
         is_body(family, sample).then(|| at..body_end(text, family.body, body, usize::MAX))
     })
@@ -78,7 +84,9 @@ fn is_body(family: &Family, body: &[u8]) -> bool {
         }
         Body::Noise => !is_wordy(body),
         Body::DashedNoise => {
-            body.split(|byte| b"-_".contains(byte)).any(|part| part.len() >= 10 && !is_wordy(part))
+            let is_drawn = |part: &[u8]| part.len() >= 10 && !is_wordy(part);
+            has_both_cases(body) && is_noise(body)
+                || body.split(|byte| b"-_".contains(byte)).any(is_drawn)
         }
         Body::Url | Body::Base64 | Body::Path => has_digit(body) || !is_wordy(body),
     };
@@ -103,6 +111,8 @@ fn marked(text: Text, word: Range<usize>) -> Option<Range<usize>> {
         [b'e', b'y', b'J', ..] if is_signed(text, start) => rest(end),
         _ if letters.len() < 14 => None,
         _ if text.eat(end, ".atlasv1.").is_some() => rest(end),
+        // Twilio
+        [b'S', b'K', body @ ..] if body.len() == 32 && is_hex(body) => Some(word),
         // Mailchimp
         _ if letters.len() == 32 && text.eat(end, "-us").is_some() && is_hex(letters) => text
             .at(end + 3)

@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use bstr::ByteSlice;
+use memchr::memchr;
 
-use super::spelling::{has_both_cases, has_digit, is_hex, is_noise, is_wordy};
-use super::text::{Text, Words, is_base64, words_of};
+use crate::mask::spelling::{has_both_cases, has_digit, is_hex, is_noise, is_wordy};
+use crate::mask::text::{Text, Words, holds, is_alphanumeric, is_base64, split_last, words_of};
 
 const SHORTEST: usize = 24;
 /// Base64 that is longer holds a file, not a key.
@@ -18,14 +19,14 @@ static EXPLANATIONS: Words = Words::new(
      integrity etag fingerprint thumbprint nonce cursor after before trace traceparent span request \
      commit revision rev ref version build public pub pubkey publickey publishable site sitekey \
      address wallet tx txid base encoded blob image slug bucket verification idempotency cache \
-     page next challenge",
+     page next challenge payload data content body bytes atob decode",
 );
 
 /// What vendors put before the ids of their objects, and before keys that are meant to be public.
 static ID_PREFIXES: Words = Words::new(
     "toolu srvtoolu msg call req resp rs fc ws ctc run thread asst file batch chatcmpl cmpl org proj \
      user usr acct cus ch pi pm py re in il sub si evt price prod plan txn tr po cs seti card ba \
-     dpl prj team session sess agent task job order ord inv id pk phc sha sb pr mdq kw ic prr prrt",
+     dpl prj team session sess agent task job order ord inv id pk phc sha nonce sb pr mdq kw ic prr prrt",
 );
 
 /// In a prefix, these make even hexadecimal a credential.
@@ -50,20 +51,11 @@ const DATA_OPENINGS: [&str; 15] = [
     "MCowBQYD",
 ];
 
-/// The private keys that are found without their armour: in base64 once more, and OpenSSH's.
-const KEY_OPENINGS: [&str; 5] = [
-    "LS0tLS1CRUdJTiBSU0EgUFJJ",
-    "LS0tLS1CRUdJTiBQUklWQVRF",
-    "LS0tLS1CRUdJTiBFQyBQUklW",
-    "LS0tLS1CRUdJTiBPUEVOU1NI",
-    "b3BlbnNzaC1rZXktdjE",
-];
-
 /// The random strings in `run`, which an `=` divides into names and values.
 pub fn find(text: Text, run: Range<usize>, mut report: impl FnMut(Range<usize>)) {
     let mut start = text.past_escape(run.start);
     while start + SHORTEST <= run.end {
-        let unpadded = text.run_end(start, run.end - start, |byte| byte != b'=');
+        let unpadded = memchr(b'=', &text[start..run.end]).map_or(run.end, |length| start + length);
         let next = text.run_end(unpadded, run.end - unpadded, |byte| byte == b'=');
         let end = text.run_start(unpadded, unpadded - start, |byte| byte == b'.');
         if is_unexplained(text, start..end) {
@@ -82,31 +74,33 @@ fn is_unexplained(text: Text, range: Range<usize>) -> bool {
     if is_private_key(string) {
         return true;
     }
-    if string.len() > LONGEST {
+    if let Some(decoded) = decoded_text(&string[..string.len().min(LONGEST)]) {
+        return holds_credential(&decoded);
+    }
+    if string.len() > LONGEST || is_id(string) {
         return false;
     }
     let is_plain_base64 = string.iter().all(|&byte| is_base64(byte));
-    if !is_plain_base64 && string.contains(&b'/') {
+    if !is_plain_base64 && memchr(b'/', string).is_some() {
         return is_secret_address(string);
     }
     (is_random(string) || is_prefixed_hex(string))
-        && !is_id(string)
         && !(is_plain_base64 && is_data(text, range.clone()))
         && !is_file_or_host(string)
         && !text.follows(range.start, 2, &EXPLANATIONS)
         && !text.is_after(range.start, "h1:")
-        && !(text.before(range.start) == b'%'
-            && text.line_behind(range.start, 200).contains_str("://"))
+        && !(text.before(range.start) == b'%' && holds(text.line_behind(range.start, 200), "://"))
 }
 
+/// Without its armour, in DER or in OpenSSH's format.
 fn is_private_key(string: &[u8]) -> bool {
     // In DER a private key starts with a version number, and a certificate with a sequence.
     let is_der = string.starts_with(b"MII") && matches!(&string[5..9], b"IBAA" | b"IBAD");
-    is_der || KEY_OPENINGS.iter().any(|opening| string.starts_with_str(opening))
+    is_der || string.starts_with(b"b3BlbnNzaC1rZXktdjE")
 }
 
 fn parts(string: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
-    string.split(|byte| !byte.is_ascii_alphanumeric())
+    string.split(|&byte| !is_alphanumeric(byte))
 }
 
 fn is_random(string: &[u8]) -> bool {
@@ -144,7 +138,7 @@ fn is_random(string: &[u8]) -> bool {
 
 /// As in `acme_live_0f3c…`.
 fn is_prefixed_hex(string: &[u8]) -> bool {
-    let Some((prefix, body)) = string.rsplit_once_str("_") else { return false };
+    let Some((prefix, body)) = split_last(string, b'_') else { return false };
     body.len() >= 32
         && is_hex(body)
         && words_of(prefix).any(|word| KEY_PREFIXES.has(word))
@@ -152,14 +146,19 @@ fn is_prefixed_hex(string: &[u8]) -> bool {
 }
 
 fn is_id(string: &[u8]) -> bool {
-    let is_content_address =
-        string.len() == 46 && string.starts_with(b"Qm") || string.starts_with(b"baf");
+    let is_content_address = string.len() == 46 && string.starts_with(b"Qm")
+        || string.starts_with(b"baf")
+        || string.starts_with(b"0x1.");
     let is_public = ["age1", "bc1", "npub1"].iter().any(|prefix| string.starts_with_str(prefix));
-    let prefix = parts(string).next().filter(|prefix| prefix.len() < string.len());
+    let prefix =
+        string[..10].iter().position(|byte| b"_-".contains(byte)).map(|end| &string[..end]);
     let is_typed =
         prefix.and_then(|prefix| words_of(prefix).next()).is_some_and(|word| ID_PREFIXES.has(word));
-    let is_key =
-        || parts(string).any(|part| part.len() > 2 && part != b"live" && KEY_PREFIXES.has(part));
+    let is_key = || {
+        parts(&string[..16])
+            .skip(1)
+            .any(|part| part != b"live" && part.len() < 7 && KEY_PREFIXES.has(part))
+    };
     is_content_address || is_public || is_typed && !is_key()
 }
 
@@ -169,16 +168,30 @@ fn is_data(text: Text, range: Range<usize>) -> bool {
     string.len() > LONGEST_BASE64
         || is_mail_line
         || DATA_OPENINGS.iter().any(|opening| string.starts_with_str(opening))
-        || encodes_text(string)
         || is_in_public_block(text, range.start)
 }
 
-/// Whether `base64` decodes to ASCII: the top bit of each byte lies at a known place in the digits.
-fn encodes_text(base64: &[u8]) -> bool {
+/// What `base64` stands for, if it is base64 and that is plain text.
+fn decoded_text(base64: &[u8]) -> Option<Vec<u8>> {
     const DIGITS: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    let is_clear = |digit, bit| DIGITS.find_byte(digit).is_some_and(|value| value & bit == 0);
-    let quads = base64.as_chunks::<4>().0;
-    quads.iter().all(|&[a, b, c, _]| is_clear(a, 32) && is_clear(b, 8) && is_clear(c, 2))
+    let mut decoded = Vec::new();
+    for quad in base64.as_chunks::<4>().0 {
+        let bits =
+            quad.iter().try_fold(0, |bits, &digit| Some(bits << 6 | memchr(digit, DIGITS)?))?;
+        let bytes = [16, 8, 0].map(|shift| (bits >> shift) as u8);
+        if !bytes.iter().all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace()) {
+            return None;
+        }
+        decoded.extend(bytes);
+    }
+    Some(decoded)
+}
+
+/// Kubernetes and Docker keep whole files and addresses in base64.
+fn holds_credential(decoded: &[u8]) -> bool {
+    let mut found = Vec::new();
+    crate::mask::built_in::find(Text(decoded), &mut found);
+    found.iter().any(|span| span.class.is_credential() && !span.range.is_empty())
 }
 
 /// Whether `at` is inside a certificate, a signature or other wrapped data.
@@ -191,26 +204,23 @@ fn is_in_public_block(text: Text, at: usize) -> bool {
         ["CERTIFICATE", "REQUEST", "PUBLIC KEY", "PUBLIC KEY BLOCK", "SIGNATURE", "MESSAGE"]
             .iter()
             .any(|kind| label.ends_with_str(kind))
-            && !label.contains_str("END ")
+            && !holds(label, "END ")
             && body.fields().all(is_data)
     });
     is_in_block || text.before(at) == b'\n' && line_above.is_some_and(|line| line.len() == 76)
 }
 
 fn is_file_or_host(string: &[u8]) -> bool {
-    string
-        .rsplit_once_str(".")
+    split_last(string, b'.')
         .is_some_and(|(_, ending)| ending.len() <= 5 && !ending.iter().any(u8::is_ascii_uppercase))
 }
 
 /// A random part of a path is an id, unless knowing the address is all that it takes to use it.
 fn is_secret_address(path: &[u8]) -> bool {
-    path.rsplit_once_str("/").is_some_and(|(folders, last)| {
+    split_last(path, b'/').is_some_and(|(folders, last)| {
         last.len() >= SHORTEST
             && is_random(last)
             && !is_file_or_host(last)
-            && ["hook", "reset", "invite", "token", "key"]
-                .iter()
-                .any(|word| folders.contains_str(word))
+            && ["hook", "reset", "invite", "token", "key"].iter().any(|word| holds(folders, word))
     })
 }

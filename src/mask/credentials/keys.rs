@@ -1,13 +1,11 @@
 //! Finds a private key as one block, however it is indented, quoted, escaped or cut short.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
 use bstr::ByteSlice;
-use memchr::memmem::Finder;
 
-use super::spelling::{is_hex, is_wordy};
-use super::text::{Text, is_base64};
+use crate::mask::spelling::{is_hex, is_wordy};
+use crate::mask::text::{Text, is_base64, position};
 
 /// Several times the largest PGP key with its subkeys.
 pub const LONGEST: usize = 64 << 10;
@@ -15,28 +13,36 @@ pub const LONGEST: usize = 64 << 10;
 const LONGEST_GAP: usize = 300;
 const HEADERS: [&str; 5] = ["Proc-Type:", "DEK-Info:", "Version:", "Comment:", "Charset:"];
 
-static OPENERS: LazyLock<[Finder; 2]> =
-    LazyLock::new(|| ["BEGIN ", "Private-Lines: "].map(Finder::new));
+pub const OPENERS: [&str; 2] = ["BEGIN", "Private-Lines"];
 
 pub struct Block {
     /// Empty where a key is only spoken of.
     pub range: Range<usize>,
     /// The text ended first, so what comes next may still belong to the key.
-    pub is_open: bool,
+    is_open: bool,
 }
 
-pub fn blocks(text: Text<'_>) -> impl Iterator<Item = Block> {
-    let [armour, putty] = &*OPENERS;
-    let armoured = armour.find_iter(text.0).filter_map(move |at| {
-        let start =
-            text.run_start(text.run_start(at, 1, |byte| byte == b' '), 5, |byte| byte == b'-');
-        let start = if text.at(start) == b'-' { start } else { at };
-        Some(walk(text, start, armour_end(text, at)?))
-    });
-    let puttys = putty.find_iter(text.0).map(move |at| {
-        walk(text, at, text.run_end(at + putty.needle().len(), 4, |byte| byte.is_ascii_digit()))
-    });
-    armoured.chain(puttys)
+/// The block whose opener ends at `end`.
+pub fn block(text: Text, end: usize) -> Option<Block> {
+    let [armour, putty] = OPENERS;
+    if let Some(count) = text.eat(end, ": ").filter(|_| text.is_after(end, putty)) {
+        let body = text.run_end(count, 4, |byte| byte.is_ascii_digit());
+        return Some(walk(text, end - putty.len(), body));
+    }
+    let word = end - armour.len();
+    let body = armour_end(text, word)?;
+    let dashes =
+        text.run_start(text.run_start(word, 1, |byte| byte == b' '), 5, |byte| byte == b'-');
+    Some(walk(text, if text.at(dashes) == b'-' { dashes } else { word }, body))
+}
+
+/// The start of the first key that the text after `text` may continue.
+pub fn unfinished(text: Text) -> Option<usize> {
+    let ends = OPENERS.iter().flat_map(|opener| text.find_iter(opener).map(|at| at + opener.len()));
+    ends.filter_map(|end| block(text, end))
+        .filter(|block| block.is_open)
+        .map(|block| block.range.start)
+        .min()
 }
 
 /// The end of the BEGIN or END line at `at`, if it is a private key's.
@@ -44,7 +50,7 @@ fn armour_end(text: Text, at: usize) -> Option<usize> {
     let label =
         &text[at..text.run_end(at, 48, |byte| byte.is_ascii_alphanumeric() || byte == b' ')];
     let names = ["PRIVATE KEY BLOCK", "PRIVATE KEY", "SECRET KEY BLOCK", "Static key V1"];
-    let end = names.iter().find_map(|name| Some(at + label.find(name)? + name.len()))?;
+    let end = names.iter().find_map(|name| Some(at + position(label, name)? + name.len()))?;
     let dashes = end + usize::from(text.ahead(end, 2) == b" -");
     Some(text.run_end(dashes, 5, |byte| byte == b'-'))
 }

@@ -2,31 +2,23 @@
 
 use std::ops::Range;
 
-use super::text::{Text, Words, is_identifier, words_of};
 use super::values::Sense;
+use crate::mask::text::{Text, Words, is_identifier, words_of};
 
-/// The words that make a name a label, in lower case. Of two that start alike, the longer is first.
+/// The endings that make a word a label.
 pub const CUES: &[(&str, Sense)] = &[
     ("password", Sense::Password),
     ("passwd", Sense::Password),
     ("passphrase", Sense::Password),
     ("passcode", Sense::Password),
-    ("passwort", Sense::Password),
-    ("passe", Sense::Password),
-    ("pass", Sense::Secret),
     ("pwd", Sense::Password),
-    ("_pwd", Sense::Password),
-    ("_pw", Sense::Password),
-    (" pwd", Sense::Password),
-    (" pw", Sense::Secret),
-    ("pw:", Sense::Secret),
-    ("pw=", Sense::Secret),
+    ("pass", Sense::Secret),
+    ("pw", Sense::Secret),
     ("psk", Sense::Secret),
     ("mnemonic", Sense::Secret),
+    ("seed phrase", Sense::Secret),
     ("secret", Sense::Secret),
     ("token", Sense::Token),
-    ("keys", Sense::Key),
-    ("key", Sense::Key),
     ("authorization", Sense::Token),
     ("auth", Sense::Token),
     ("bearer", Sense::Token),
@@ -34,20 +26,32 @@ pub const CUES: &[(&str, Sense)] = &[
     ("credential", Sense::Token),
     ("creds", Sense::Token),
     ("_pat", Sense::Token),
+    ("keys", Sense::Key),
+    ("key", Sense::Key),
     ("cookie", Sense::Key),
     ("sessid", Sense::Key),
     ("sessionid", Sense::Key),
-    ("sig=", Sense::Key),
-    ("signature=", Sense::Key),
     ("salt", Sense::Key),
     ("pin", Sense::Pin),
+    ("access code", Sense::Secret),
+    ("passwort", Sense::Password),
     ("kennwort", Sense::Password),
     ("wachtwoord", Sense::Password),
+    ("de passe", Sense::Password),
+    ("contraseña", Sense::Password),
     ("senha", Sense::Password),
     ("heslo", Sense::Password),
     ("hasło", Sense::Password),
-    ("aseña", Sense::Password),
-    ("ароль", Sense::Password),
+];
+
+/// Labels only as the parameters of an address or a cookie. Elsewhere they name digests and ids.
+pub const PARAMETERS: [&str; 8] =
+    ["sig", "signature", "session", "session_id", "sid", "appid", "?code", "&code"];
+
+/// Those in other scripts, where the scan sees no words.
+pub const FOREIGN_CUES: &[(&str, Sense)] = &[
+    ("пароль", Sense::Password),
+    ("Пароль", Sense::Password),
     ("密码", Sense::Password),
     ("密碼", Sense::Password),
     ("密钥", Sense::Token),
@@ -79,7 +83,7 @@ static OTHER_KINDS: Words = Words::new(
     "public pub publishable site cache idempotency primary foreign sort partition row object s \
      dedup dedupe lookup storage routing group trace request page next continuation pagination \
      cancellation by com first second last single multi render all tests test mid low high s sur \
-     over under tres host gpg recv commit function method",
+     over under tres host gpg recv existing socket commit function method",
 );
 
 pub struct Label {
@@ -90,17 +94,13 @@ pub struct Label {
 
 impl Label {
     pub fn around(text: Text, cue: Range<usize>, sense: Sense) -> Option<Self> {
-        let is_trimmed = |byte| b" _=:".contains(&byte);
-        let cue = text.run_end(cue.start, 1, is_trimmed)..text.run_start(cue.end, 1, is_trimmed);
-        let (last, next) = (text.before(cue.end), text.at(cue.end));
-        if next.is_ascii_lowercase() && last.is_ascii()
-            || next.is_ascii_uppercase() && last.is_ascii_uppercase()
-        {
-            return None;
-        }
         let belongs = |byte| is_identifier(byte) || b"-.".contains(&byte);
         let start = text.past_escape(text.run_start(cue.start, 64, belongs)).min(cue.start);
-        let end = if last.is_ascii() { text.run_end(cue.end, 48, belongs) } else { cue.end };
+        let end = if text.before(cue.end).is_ascii() {
+            text.run_end(cue.end, 48, belongs)
+        } else {
+            cue.end
+        };
         let end = text.run_start(end, end - cue.end, |byte| b"-.".contains(&byte));
         let label = Self { name: start..end, cue, sense };
         let sense = label.qualified(text)?;
@@ -121,12 +121,15 @@ impl Label {
             text.before(self.name.start) == b'/' && is_identifier(text.before(self.name.start - 1));
         Some(match self.sense {
             Sense::Pin if is_glued => return None,
+            // In code, a pattern.
+            _ if cue == b"_pat" && !kind.starts_with(b"git") => return None,
             _ if is_path => Sense::Key,
             Sense::Key if KEY_KINDS.has(kind) => Sense::Token,
             Sense::Password => Sense::Password,
             Sense::Secret if cue == b"PASS" && is_bare && text.at(self.cue.end) != b'=' => {
                 return None;
             }
+            Sense::Secret if cue.eq_ignore_ascii_case(b"pw") && !is_bare => Sense::Password,
             Sense::Secret | Sense::Token if kind.eq_ignore_ascii_case(b"test") => self.sense,
             _ if OTHER_KINDS.has(kind) => return None,
             Sense::Key if cue == b"KEY" && !is_bare => Sense::Token,
@@ -137,6 +140,9 @@ impl Label {
     /// What the words after the cue make of it.
     fn suffixed(&self, text: Text, sense: Sense) -> Option<Sense> {
         let suffix = &text[self.cue.end..self.name.end];
+        if sense == Sense::Password && text.is_after(self.name.end, "key") {
+            return None;
+        }
         if words_of(suffix).all(|word| NEUTRAL.has(word)) {
             return Some(sense);
         }

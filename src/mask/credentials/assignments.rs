@@ -5,10 +5,11 @@ use std::ops::Range;
 use bstr::ByteSlice;
 
 use super::labels::Label;
+use super::looks::is_sentence;
 use super::prose;
-use super::spelling::is_wordy;
-use super::text::{Text, Words, is_blank, is_identifier};
-use super::values::{Sense, Tie, Value, is_sentence};
+use super::values::{Sense, Tie, Value};
+use crate::mask::spelling::is_wordy;
+use crate::mask::text::{Text, Words, holds, is_blank, is_identifier};
 
 static SCHEMES: Words = Words::new(
     "bearer basic token digest apikey api-key key bot oauth negotiate ntlm jwt ssws splunk dpop \
@@ -49,7 +50,8 @@ fn assigned(text: Text, label: &Label, sign: usize) -> Option<Range<usize>> {
     let is_tight = sign == label.name.end;
     let (after, tie) = match text.ahead(sign, 3) {
         [b':', b':', ..] => return None,
-        b"===" | b"!==" => (sign + 3, Tie::Mentioned),
+        b"||=" | b"??=" | b"%3A" => (sign + 3, Tie::Assigned),
+        b"===" | b"!==" | b"\xe2\x86\x92" => (sign + 3, Tie::Mentioned),
         [b'=' | b'!', b'=', ..] | [b'|', b'|', ..] | [b'?', b'?', ..] | [b'-', b'>', ..] => {
             (sign + 2, Tie::Mentioned)
         }
@@ -77,7 +79,8 @@ fn assigned(text: Text, label: &Label, sign: usize) -> Option<Range<usize>> {
         return value.secret(label.sense, tie).filter(|_| is_alone && !is_entry);
     }
     let value = Value::read(text, start);
-    if label.sense == Sense::Token && SCHEMES.has(value.bytes().split_str(" ").next()?) {
+    if label.sense == Sense::Token && SCHEMES.has(value.bytes().split(|&byte| byte == b' ').next()?)
+    {
         let scheme_end = text.run_end(value.range.start, 20, |byte| byte > b' ');
         let credential = Value::read(text, text.skip_blanks(scheme_end));
         return credential.secret(Sense::Token, Tie::Literal).or_else(|| {
@@ -91,11 +94,15 @@ fn assigned(text: Text, label: &Label, sign: usize) -> Option<Range<usize>> {
         && !label.is_upper_case(text)
         && !label.is_flag(text);
     let is_openssl = is_tight && label.is(text, "pass") && text.at(sign) == b':' && start == after;
+    let is_variable_in_yaml = text.at(sign) == b':'
+        && label.is_upper_case(text)
+        && text.slice(&label.name).contains(&b'_')
+        && text.ends_line(value.range.end);
     let tie = match tie {
         Tie::Literal if is_argument || value.is_quoted && !label.is_upper_case(text) => {
             Tie::Assigned
         }
-        Tie::Assigned if is_openssl => Tie::Literal,
+        Tie::Assigned if is_openssl || is_variable_in_yaml => Tie::Literal,
         tie => tie,
     };
     passphrase(text, label, &value)
@@ -140,7 +147,7 @@ fn passphrase(text: Text, label: &Label, value: &Value) -> Option<Range<usize>> 
 /// `setPassword("…")`. What a getter or a prompt is given is no secret.
 fn argument(text: Text, label: &Label, start: usize) -> Option<Range<usize>> {
     let value = Value::read(text, start);
-    let name = text.slice(&label.name).rsplit_str(".").next()?;
+    let name = text.slice(&label.name).rsplit(|&byte| byte == b'.').next()?;
     let is_setter = name.len() == label.cue.len()
         || ["set", "Set", "with", "With"].iter().any(|verb| name.starts_with_str(verb));
     let is_only = text.at(value.range.end + 1) != b',';
@@ -178,7 +185,7 @@ fn paired(text: Text, label: &Label, closed: usize) -> Option<Range<usize>> {
         byte.is_ascii_whitespace() || b",){".contains(&byte)
     });
     let field = text.run_end(gap_end, 4, |byte| b"\"'\\<".contains(&byte));
-    if let Some(end) = text.eat_any(field, &["value", "string>", "default"]) {
+    if let Some(end) = text.eat_any(field, &["value", "string>", "default", "content"]) {
         let sign = text.skip_blanks(past_closers(text, end));
         let value = match text.at(sign) {
             _ if tag_end.is_some() => {
@@ -224,7 +231,7 @@ fn spaced(text: Text, label: &Label, start: usize) -> Option<Range<usize>> {
                 .filter(|word| !word.is_empty())
                 .nth(1)
                 .is_some_and(|word| word == b"login")
-            && behind.contains_str("machine ")
+            && holds(behind, "machine ")
     };
     let is_setting = || {
         label.is_upper_case(text)

@@ -5,15 +5,17 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use super::text::{Text, Words, is_identifier};
+use super::numbers::value_of;
+use crate::mask::text::{Text, Words, holds, is_identifier};
 
 static VERSION_WORDS: Words = Words::new(
     "version versions ver v release released build bump bumped upgrade upgraded upgrading downgrade \
      downgraded updated pinned firmware driver kernel sdk section sections chapter clause rule \
      paragraph item step oid assembly tag",
 );
-static NETWORK_WORDS: Words =
-    Words::new("ip ips host server address addr dns nameserver gateway ping ssh node client peer");
+static NETWORK_WORDS: Words = Words::new(
+    "ip ips host server address addr dns nameserver gateway ping ssh client peer remote proxy connect connection connecting request requests blocked allow deny inet src dst curl tcp udp",
+);
 
 /// The IPv4 address that starts at the digit at `start`.
 pub fn v4(text: Text, start: usize) -> Option<Range<usize>> {
@@ -24,8 +26,8 @@ pub fn v4(text: Text, start: usize) -> Option<Range<usize>> {
             return None;
         }
         end = text.run_end(from, 4, |byte| byte.is_ascii_digit());
-        *octet =
-            text.get(from..end).filter(|digits| digits.len() < 4)?.to_str().ok()?.parse().ok()?;
+        let digits = text.get(from..end).filter(|digits| (1..4).contains(&digits.len()))?;
+        *octet = u8::try_from(value_of(digits)).ok()?;
     }
     let address = Ipv4Addr::from(octets);
     // Loopback, "any" and netmasks are the same on every machine.
@@ -64,8 +66,18 @@ fn is_version(text: Text, range: Range<usize>, octets: [u8; 4]) -> bool {
     let reach = if is_small { 5 } else { 1 };
     is_attached
         || octets[1..] == [0; 3]
+        || is_small
+            && octets[2] < 30
+            && !is_familiar(octets)
+            && !b"@/".contains(&text.before(start))
+            && !text.follows(start, 4, &NETWORK_WORDS)
         || is_small && has_suffix
         || text.follows(start, reach, &VERSION_WORDS) && !text.follows(start, 2, &NETWORK_WORDS)
+}
+
+/// The public name servers, and the addresses that people make up.
+fn is_familiar([a, b, c, d]: [u8; 4]) -> bool {
+    a == b && c == d || [b, c, d] == [a + 1, a + 2, a + 3] || [a, b, c, d] == [1, 0, 0, 1]
 }
 
 /// The IPv6 address whose first group ends at `colon`.
@@ -83,8 +95,10 @@ pub fn v6(text: Text, colon: usize) -> Option<Range<usize>> {
         .find_map(|end| Some((end, text[start..end].to_str().ok()?.parse::<Ipv6Addr>().ok()?)))?;
     let is_assigned =
         matches!(address.segments()[0], 0x2001..=0x3fff | 0xfc00..=0xfebf | 0xff00..=0xff0f);
-    let is_written_out =
-        !text[start..end].contains_str("::") && !address.is_loopback() && !address.is_unspecified();
+    let is_written_out = !holds(&text[start..end], "::")
+        && !address.is_loopback()
+        && !address.is_unspecified()
+        && address.segments()[0] != 0xffff;
     let is_in_fingerprint = text.before(start) == b':'
         && start - 1 - text.run_start(start - 1, 5, is_identifier) == 4
         && !is_assigned;

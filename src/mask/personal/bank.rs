@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::numbers::{Group, digits_before, ends_cleanly};
-use super::text::{Text, Words};
+use crate::mask::text::{Text, Words, is_alphanumeric};
 
 static CARD_WORDS: Words = Words::new("card cards cc pan visa mastercard amex credit debit");
 static ID_WORDS: Words = Words::new("id ids seed ts timestamp nonce offset size bytes hash inode");
@@ -40,6 +40,9 @@ pub fn card(text: Text, groups: &[Group]) -> Option<Range<usize>> {
         let is_card = is_valid_card(text, &groups[..1]) && !text.follows(start, 1, &ID_WORDS);
         return is_card.then(|| start..groups[0].end);
     }
+    if groups.len() < 3 || groups[1].len() < 4 {
+        return None;
+    }
     LAYOUTS.iter().find_map(|layout| {
         let (own, rest) = groups.split_at_checked(layout.len())?;
         let fits = own.iter().map(Group::len).eq(layout.iter().copied())
@@ -64,7 +67,7 @@ fn is_valid_card(text: Text, groups: &[Group]) -> bool {
     };
     let issuer = digits().take(4).fold(0, |number, digit| number * 10 + digit);
     let is_issued = match issuer {
-        4000..=4999 => length == 16 || length == 19 && groups.len() > 1,
+        4000..=4999 => length == 16 || length == 13 || length == 19 && groups.len() > 1,
         2200..=2204 | 2221..=2720 | 5018 | 5020 | 5038 | 5100..=5599 => length == 16,
         3400..=3499 | 3700..=3799 => length == 15,
         3000..=3059 | 3600..=3699 | 3800..=3999 => length == 14,
@@ -82,8 +85,12 @@ fn is_valid_card(text: Text, groups: &[Group]) -> bool {
 /// The IBAN that the digits at `digits` are part of. A bank's letters may come before them.
 pub fn iban(text: Text, digits: usize) -> Option<Range<usize>> {
     let earliest =
-        text.run_start(digits, 16, |byte| byte.is_ascii_alphanumeric() || b" -".contains(&byte));
-    (earliest..digits.saturating_sub(1)).rev().find_map(|start| match text.ahead(start, 4) {
+        text.run_start(digits, 16, |byte| is_alphanumeric(byte) || b" -".contains(&byte));
+    let word = text.run_start(digits, 17, is_alphanumeric);
+    // Only a word's start can be a country, and most long numbers are deep inside a digest.
+    let starts = (earliest..word)
+        .filter(|&at| !is_alphanumeric(text.before(at)) || text.before(at - 1) == b'\\');
+    starts.chain([text.past_escape(word)]).find_map(|start| match *text.ahead(start, 4) {
         [a, b, b'0'..=b'9', b'0'..=b'9']
             if a.is_ascii_alphabetic() && b.is_ascii_alphabetic() && text.starts_word(start) =>
         {

@@ -1,0 +1,13 @@
+//! The rules for what grants access: by its shape, or by the words around it.
+
+pub mod assignments;
+pub mod families;
+pub mod idioms;
+pub mod keys;
+pub mod labels;
+pub mod logins;
+mod looks;
+mod prose;
+pub mod random;
+pub mod tokens;
+pub mod values;
