@@ -6,7 +6,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x64};
 
 use super::endings::Endings;
-use super::text::{Text, is_alphanumeric};
+use super::text::{ByteSet, Text};
 
 /// No credential that is known by its shape alone is shorter.
 const LONG_RUN: usize = 20;
@@ -33,11 +33,13 @@ const SEPARATORS: &[u8] = b" -./()\xc2\xa0\xe2\x80\x89\x91\x93\xaf";
 const SIGNS: &[u8] = b"@$%:";
 
 pub fn is_in_run(byte: u8) -> bool {
-    is_alphanumeric(byte) || IN_RUN.iter().any(|&sign| sign == byte)
+    static SET: ByteSet = ByteSet::alphanumeric().and(IN_RUN);
+    SET.has(byte)
 }
 
 pub fn is_number_separator(byte: u8) -> bool {
-    SEPARATORS.iter().any(|&separator| separator == byte)
+    static SET: ByteSet = ByteSet::EMPTY.and(SEPARATORS);
+    SET.has(byte)
 }
 
 /// Reports the clues of each sort in order.

@@ -1,5 +1,6 @@
 //! The user's own rules: `secrets.redact`, `secrets.names` and `secrets.allow`.
 
+use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
@@ -10,7 +11,7 @@ use regex_automata::{Anchored, Input, MatchKind, PatternSet};
 use regex_syntax::ParserBuilder;
 use regex_syntax::hir::{Hir, HirKind, Look, LookSet, Repetition};
 
-use super::text::is_unspaced;
+use super::text::{Text, is_unspaced};
 use super::{Class, Span};
 use crate::config::{Pattern, Secrets};
 
@@ -36,10 +37,16 @@ pub fn bad_patterns(secrets: &Secrets) -> Vec<BadPattern> {
 
 /// Patterns are checked at once and compiled on first use, as a hook often has nothing to mask.
 pub struct Custom {
-    rules: Vec<Rule>,
-    all_rules: OnceLock<Regex>,
+    rules: Rules,
+    patterns: Vec<Pattern>,
+    caseless_rules: OnceLock<Rules>,
     allowed: Vec<Hir>,
     all_allowed: OnceLock<Regex>,
+}
+
+struct Rules {
+    each: Vec<Rule>,
+    all: OnceLock<Regex>,
 }
 
 struct Rule {
@@ -70,25 +77,89 @@ impl Custom {
             .iter()
             .map(|pattern| parse(pattern).map(whole))
             .collect::<Result<_, _>>()?;
-        Ok(Self { rules, all_rules: OnceLock::new(), allowed, all_allowed: OnceLock::new() })
+        Ok(Self {
+            rules: Rules::new(rules),
+            patterns: secrets.redact.clone(),
+            caseless_rules: OnceLock::new(),
+            allowed,
+            all_allowed: OnceLock::new(),
+        })
     }
 
     pub fn find(&self, text: &[u8], found: &mut Vec<Span>) {
-        if self.rules.len() <= FEW {
-            return self.rules.iter().for_each(|rule| rule.find(text, found));
+        self.rules.find(text, found);
+        if !self.patterns.is_empty() {
+            slugs(Text(text)).for_each(|slug| self.find_in_slug(text, slug, found));
         }
-        let all = || {
-            compile(&self.rules.iter().map(|rule| &rule.loose).collect::<Vec<_>>(), MatchKind::All)
-        };
-        let mut matching = PatternSet::new(self.rules.len());
-        self.all_rules.get_or_init(all).which_overlapping_matches(&Input::new(text), &mut matching);
-        matching.iter().for_each(|rule| self.rules[rule].find(text, found));
+    }
+
+    /// An entry's id spells its title, in lower case and with hyphens for spaces.
+    fn find_in_slug(&self, text: &[u8], slug: Range<usize>, found: &mut Vec<Span>) {
+        let rules = self.caseless_rules.get_or_init(|| {
+            let caseless = |pattern: &Pattern| {
+                parser().case_insensitive(true).build().parse(&pattern.text).ok()
+            };
+            Rules::new(
+                self.patterns
+                    .iter()
+                    .filter_map(caseless)
+                    .map(|hir| Rule::new(hir, Class::Custom))
+                    .collect(),
+            )
+        });
+        let known = found.len();
+        rules.find(&text[slug.clone()], found);
+        rules.find(&text[slug.clone()].replace("-", " "), found);
+        for Span { range, .. } in &mut found[known..] {
+            *range = slug.start + range.start..slug.start + range.end;
+        }
     }
 
     /// Whether a pattern of `secrets.allow` matches all of `value`.
     pub fn allows(&self, value: &[u8]) -> bool {
         let all = || compile(&self.allowed.iter().collect::<Vec<_>>(), MatchKind::LeftmostFirst);
         !self.allowed.is_empty() && self.all_allowed.get_or_init(all).is_match(value)
+    }
+}
+
+/// The words of each id in `text`: what follows `2031-01-05-` or `0012-`.
+fn slugs(text: Text<'_>) -> impl Iterator<Item = Range<usize>> {
+    let mut done = 0;
+    memchr::memchr_iter(b'-', text.0).filter_map(move |hyphen| {
+        let digits = hyphen - text.run_start(hyphen, 5, |byte| byte.is_ascii_digit());
+        if hyphen < done || digits != 4 || !text.starts_word(hyphen - 4) {
+            return None;
+        }
+        let is_date =
+            matches!(text.ahead(hyphen, 7), [_, b'0' | b'1', _, b'-', b'0'..=b'3', _, b'-']);
+        let start = hyphen + if is_date { 7 } else { 1 };
+        done = text.run_end(
+            start,
+            200,
+            |byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | 0x80..),
+        );
+        text[start..done]
+            .iter()
+            .any(|byte| !matches!(byte, b'0'..=b'9' | b'-'))
+            .then_some(start..done)
+    })
+}
+
+impl Rules {
+    fn new(each: Vec<Rule>) -> Self {
+        Self { each, all: OnceLock::new() }
+    }
+
+    fn find(&self, text: &[u8], found: &mut Vec<Span>) {
+        if self.each.len() <= FEW {
+            return self.each.iter().for_each(|rule| rule.find(text, found));
+        }
+        let all = || {
+            compile(&self.each.iter().map(|rule| &rule.loose).collect::<Vec<_>>(), MatchKind::All)
+        };
+        let mut matching = PatternSet::new(self.each.len());
+        self.all.get_or_init(all).which_overlapping_matches(&Input::new(text), &mut matching);
+        matching.iter().for_each(|rule| self.each[rule].find(text, found));
     }
 }
 
@@ -141,10 +212,17 @@ fn is_boundary(text: &[u8], at: usize) -> bool {
         || is_escape
 }
 
+/// `^` and `$` are a line's, so that a match does not depend on where a stream is cut.
+fn parser() -> ParserBuilder {
+    let mut parser = ParserBuilder::new();
+    parser.multi_line(true).crlf(true);
+    parser
+}
+
 fn parse(pattern: &Pattern) -> Result<Hir, BadPattern> {
     let bad =
         |reason| BadPattern { pattern: pattern.text.clone(), file: pattern.file.clone(), reason };
-    let parsed = ParserBuilder::new().multi_line(true).crlf(true).build().parse(&pattern.text);
+    let parsed = parser().build().parse(&pattern.text);
     let hir = parsed.map_err(|error| match error {
         regex_syntax::Error::Parse(error) => bad(error.kind().to_string()),
         regex_syntax::Error::Translate(error) => bad(error.kind().to_string()),

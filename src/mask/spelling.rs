@@ -1,6 +1,8 @@
 //! Tells words from noise by their pairs of letters, which works where entropy does not: on
 //! strings as short as a password, and on identifiers as long as a token.
 
+use super::text::ByteSet;
+
 /// For each letter, those that commonly follow it in English and in code.
 const FOLLOWERS: [&str; 26] = [
     "bcdfgiklmnprstuvwxy", // a
@@ -82,7 +84,8 @@ pub fn is_noise(text: &[u8]) -> bool {
 }
 
 pub fn is_hex(text: &[u8]) -> bool {
-    text.iter().all(u8::is_ascii_hexdigit)
+    static SET: ByteSet = ByteSet::EMPTY.and(b"0123456789abcdefABCDEF");
+    text.iter().all(|&byte| SET.has(byte))
 }
 
 pub fn is_uuid(text: &[u8]) -> bool {

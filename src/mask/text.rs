@@ -142,29 +142,47 @@ pub fn is_blank(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t')
 }
 
-/// By table: comparisons would be mispredicted at every byte of a random string.
-pub fn is_alphanumeric(byte: u8) -> bool {
-    static TABLE: [bool; 256] = {
-        let (mut table, mut byte) = ([false; 256], 0_u8);
-        while byte < 128 {
-            table[byte as usize] = byte.is_ascii_alphanumeric();
-            byte += 1;
+/// A table, because comparisons would be mispredicted at every byte of a random string.
+pub struct ByteSet([bool; 256]);
+
+impl ByteSet {
+    pub const EMPTY: Self = Self([false; 256]);
+
+    pub const fn alphanumeric() -> Self {
+        Self::EMPTY.and(b"0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ")
+    }
+
+    pub const fn and(mut self, mut bytes: &[u8]) -> Self {
+        while let [byte, rest @ ..] = bytes {
+            self.0[*byte as usize] = true;
+            bytes = rest;
         }
-        table
-    };
-    TABLE[usize::from(byte)]
+        self
+    }
+
+    pub fn has(&self, byte: u8) -> bool {
+        self.0[usize::from(byte)]
+    }
+}
+
+pub fn is_alphanumeric(byte: u8) -> bool {
+    static SET: ByteSet = ByteSet::alphanumeric();
+    SET.has(byte)
 }
 
 pub fn is_identifier(byte: u8) -> bool {
-    is_alphanumeric(byte) || byte == b'_'
+    static SET: ByteSet = ByteSet::alphanumeric().and(b"_");
+    SET.has(byte)
 }
 
 pub fn is_base64(byte: u8) -> bool {
-    is_alphanumeric(byte) || matches!(byte, b'+' | b'/' | b'=')
+    static SET: ByteSet = ByteSet::alphanumeric().and(b"+/=");
+    SET.has(byte)
 }
 
 pub fn is_base64_url(byte: u8) -> bool {
-    is_identifier(byte) || byte == b'-'
+    static SET: ByteSet = ByteSet::alphanumeric().and(b"_-");
+    SET.has(byte)
 }
 
 /// Whether `letter` is from a script that is written without spaces, and so may touch anything.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use bstr::ByteSlice;
 use memchr::memchr;
 
-use crate::mask::spelling::{has_both_cases, has_digit, is_hex, is_noise, is_wordy};
+use crate::mask::spelling::{has_both_cases, has_digit, is_hex, is_noise, is_uuid, is_wordy};
 use crate::mask::text::{Text, Words, holds, is_alphanumeric, is_base64, split_last, words_of};
 
 const SHORTEST: usize = 24;
@@ -68,7 +68,7 @@ pub fn find(text: Text, run: Range<usize>, mut report: impl FnMut(Range<usize>))
 
 fn is_unexplained(text: Text, range: Range<usize>) -> bool {
     let string = text.slice(&range);
-    if string.len() < SHORTEST {
+    if string.len() < SHORTEST || is_uuid(string) || is_id(string) {
         return false;
     }
     if is_private_key(string) {
@@ -77,19 +77,23 @@ fn is_unexplained(text: Text, range: Range<usize>) -> bool {
     if let Some(decoded) = decoded_text(&string[..string.len().min(LONGEST)]) {
         return holds_credential(&decoded);
     }
-    if string.len() > LONGEST || is_id(string) {
+    if string.len() > LONGEST || is_hex(string) {
         return false;
     }
     let is_plain_base64 = string.iter().all(|&byte| is_base64(byte));
     if !is_plain_base64 && memchr(b'/', string).is_some() {
         return is_secret_address(string);
     }
-    (is_random(string) || is_prefixed_hex(string))
-        && !(is_plain_base64 && is_data(text, range.clone()))
-        && !is_file_or_host(string)
-        && !text.follows(range.start, 2, &EXPLANATIONS)
-        && !text.is_after(range.start, "h1:")
-        && !(text.before(range.start) == b'%' && holds(text.line_behind(range.start, 200), "://"))
+    let is_explained = || {
+        let is_in_address =
+            text.before(range.start) == b'%' && holds(text.line_behind(range.start, 200), "://");
+        is_in_address
+            || is_file_or_host(string)
+            || is_plain_base64 && is_data(text, range.clone())
+            || text.follows(range.start, 2, &EXPLANATIONS)
+            || text.is_after(range.start, "h1:")
+    };
+    (is_random(string) || is_prefixed_hex(string)) && !is_explained()
 }
 
 /// Without its armour, in DER or in OpenSSH's format.

@@ -24,6 +24,17 @@ fn patterns_know_unicode_and_overlapping_matches_are_all_masked() {
 }
 
 #[test]
+fn patterns_also_match_as_an_entrys_id_spells_them() {
+    let masker = Masker::new(&secrets(&[r"\bAcme Corp\b", r"\bINT-\d+\b"], &[], &[])).unwrap();
+    let cases = [
+        ".ai/decisions/2031-01-05-bill-⟦acme-corp⟧.md",
+        "0012-close-⟦int-42⟧-first",
+        "acme corp, int-42",
+    ];
+    assert_masks(&masker, cases);
+}
+
+#[test]
 fn names_match_whole_words_in_any_case_and_spelling() {
     let masker =
         Masker::new(&secrets(&[], &["Acme Corp", "Ann", "Žofia", "华为", "C++ (EU)", " "], &[]))

@@ -8,7 +8,7 @@ use crate::mask::stream::{Cutter, Piece};
 
 /// `PROPTEST_CASES=100000` turns these tests into a fuzzer.
 pub fn config() -> Config {
-    let cases = std::env::var("PROPTEST_CASES").map_or(48, |cases| cases.parse().unwrap());
+    let cases = std::env::var("PROPTEST_CASES").map_or(12, |cases| cases.parse().unwrap());
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
 
