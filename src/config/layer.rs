@@ -1,9 +1,11 @@
 //! The configuration files: where they are, and what one of them says.
 
 use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use etcetera::BaseStrategy;
 use serde::{Deserialize, Serialize};
 
@@ -101,6 +103,8 @@ impl Layer {
     pub fn declare(&self, name: &str, adapter: &Adapter, is_default: bool) -> Result<()> {
         // A file in someone's dotfiles is often a link, and stays one.
         let real = self.path.canonicalize().unwrap_or_else(|_| self.path.clone());
+        let _lock =
+            lock_folder_of(&real).with_context(|| format!("cannot write {}", real.display()))?;
         let old = files::read_text_if_present(&real)?.unwrap_or_default();
         let mut text = old.replace("\r\n", "\n");
         let new = declaration(&[(name.to_owned(), adapter.clone())].into())?;
@@ -125,6 +129,15 @@ impl Layer {
         let line_end = if old.contains("\r\n") { "\r\n" } else { "\n" };
         files::replace(&real, document.to_string().replace('\n', line_end))
     }
+}
+
+/// The file itself cannot hold a lock, since writing replaces it.
+fn lock_folder_of(file: &Path) -> io::Result<File> {
+    let folder = file.parent().unwrap_or(file);
+    fs::create_dir_all(folder)?;
+    let folder = File::open(folder)?;
+    folder.lock()?;
+    Ok(folder)
 }
 
 fn parse(text: &str, path: &Path) -> Result<Contents> {

@@ -59,8 +59,7 @@ pub(super) async fn call(
     let system_file = toml::Value::from(sealed.file("system.md", SYSTEM)?).to_string();
     let values = [("{schema_file}", &*schema_file), ("{system_file}", &system_file)];
     let servers_off = servers_off(&sealed, outgoing).await?;
-    // No setting stops `$name` from sending the skill of that name.
-    let text = outgoing.text.replace('$', &format!("${ZERO_WIDTH_SPACE}"));
+    let text = without_mentions(outgoing.text);
 
     let mut switches = OPTIONAL_SWITCHES.to_vec();
     loop {
@@ -93,6 +92,12 @@ pub(super) async fn call(
             None => return Err(sealed.did_not_start(&finished, outgoing)),
         };
     }
+}
+
+/// No setting stops `$name` from sending the skill of that name.
+fn without_mentions(text: &str) -> String {
+    text.replace('$', &format!("${ZERO_WIDTH_SPACE}"))
+        .replace(&format!("${ZERO_WIDTH_SPACE} "), "$ ")
 }
 
 /// Arguments that switch off each of the user's MCP servers. There is no switch for them all.

@@ -79,7 +79,7 @@ impl<'a> Sealed<'a> {
         if let Some(account) = self.account {
             let (variable, usual) = self.client.account_setting();
             let is_at = |path: Option<PathBuf>| {
-                path.is_some_and(|path| {
+                path.filter(|path| path.is_absolute()).is_some_and(|path| {
                     path.canonicalize().ok() == account.folder.canonicalize().ok()
                 })
             };

@@ -85,3 +85,36 @@ fn codex_does_without_a_switch_that_it_refuses_unless_the_seal_needs_it() {
         world.run("adapters test llm-codex").exits(code);
     }
 }
+
+#[test]
+fn a_thread_is_sent_under_the_account_that_it_was_found_in() {
+    for (folder, variable) in [(".claude-work", Some(".claude-work")), (".claude", None)] {
+        let world = with_client("claude", NOTHING_FOUND);
+        let message = json!({"role": "user", "content": "Round prices half-even."});
+        let record =
+            json!({"type": "user", "sessionId": "4f1c2a9b", "cwd": world.repo, "message": message});
+        let slug = world.repo.to_str().unwrap().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+        world.write(
+            world.home.join(format!("{folder}/projects/{slug}/4f1c2a9b.jsonl")),
+            format!("{record}\n"),
+        );
+
+        let other = world.home.join(".claude-other");
+        let variables = [("CLAUDE_CONFIG_DIR", other.to_str().unwrap())];
+        run_with(&world, "distill claude:4f1c2a9b --llm llm-claude", &variables).success();
+        let environment = lines_at_home(&world, "env");
+        let given = environment.iter().find_map(|line| line.strip_prefix("CLAUDE_CONFIG_DIR="));
+        assert_eq!(given.map(Into::into), variable.map(|folder| world.home.join(folder)));
+    }
+}
+
+#[test]
+fn codex_sees_no_mention_of_a_skill_and_starts_no_mcp_server() {
+    let world = with_client("codex", codex_answer());
+    world.pipe("distill - --llm llm-codex", "Run $deploy, not $ make.").success();
+    assert_has(&world.read(world.home.join("stdin")), "Run $\u{200b}deploy, not $ make.");
+    assert_has(
+        &world.read(world.home.join("args")),
+        r#"mcp_servers={ "my.notes" = { enabled = false } }"#,
+    );
+}

@@ -45,6 +45,17 @@ fn adding_keeps_what_the_file_has_and_is_safe_to_repeat() {
 }
 
 #[test]
+fn adapters_added_at_once_are_all_kept() {
+    let world = &World::new();
+    std::thread::scope(|scope| {
+        for number in 0..8 {
+            scope.spawn(move || world.run(&format!("adapters add n{number} -- true")).success());
+        }
+    });
+    assert_eq!(world.read(".git/kontext/config.toml").matches("driver").count(), 8);
+}
+
+#[test]
 fn an_adapter_that_could_not_work_is_not_added() {
     let world = World::new();
     for args in [

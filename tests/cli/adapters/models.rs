@@ -84,3 +84,13 @@ fn an_endless_answer_is_refused() {
     let world = with_model("head -c 100000000 /dev/zero", "");
     assert_has(&world.run("adapters test").failure().stderr, "larger than 8 MiB");
 }
+
+#[test]
+fn the_model_gets_exactly_the_prompt_that_is_shown() {
+    let world = with_model(&format!("cat > ~/prompt; printf '{NOTHING_FOUND}'"), "");
+    let notes = "/clear\n\nWe round prices half-even.";
+    let shown = world.pipe("distill - --show-prompt", notes).success().stdout;
+    assert_eq!(calls(&world), 0);
+    world.pipe("distill -", notes).success();
+    assert_has(&shown, &world.read(world.home.join("prompt")));
+}
