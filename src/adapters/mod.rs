@@ -19,7 +19,8 @@ pub use events::{
 };
 pub use failure::Failure;
 pub use models::{
-    Account, Answer, Choice, Client, Meter, Model, OFFLINE, Offer, Prompt, Reason, Usage, choose,
+    Account, Answer, Choice, Client, Meter, Model, OFFLINE, Offer, PART_BYTES, Prompt, Reason,
+    Usage, choose,
 };
 pub use process::{RECURSION_MARKER, is_inside_adapter};
 

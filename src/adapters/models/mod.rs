@@ -32,7 +32,8 @@ use crate::mask::Masker;
 use crate::project::Project;
 
 const TIMEOUT: Duration = Duration::from_secs(300);
-const PART_BYTES: usize = 45_000;
+/// The most transcript in one prompt, unless an adapter says otherwise.
+pub const PART_BYTES: usize = 45_000;
 /// Of a context, what the instructions and the answer take.
 const RESERVED_TOKENS: usize = 4096;
 /// Low enough for code, and for scripts other than Latin.
