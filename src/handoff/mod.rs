@@ -3,11 +3,23 @@
 //! Notes stay in this clone and are never reviewed. One that should last is sent to the inbox.
 
 mod bucket;
+mod draft;
+mod evidence;
+mod gate;
+mod identity;
 mod note;
+mod outcome;
+mod places;
 mod resume;
+mod save;
+mod store;
 mod upkeep;
 
 pub use bucket::Bucket;
+pub use draft::Draft;
+pub use identity::Identity;
 pub use note::{Note, notes};
+pub use outcome::{Effect, Failure, Outcome};
 pub use resume::{BUDGETS, DEFAULT_BUDGET, Resume};
+pub use save::{Save, save};
 pub use upkeep::{Updated, update};

@@ -101,6 +101,12 @@ impl Note {
         Ok(note)
     }
 
+    pub(super) fn first_sentence(&self) -> &str {
+        let is_end = |at: &usize| self.content[at + ". ".len()..].starts_with(char::is_uppercase);
+        let end = self.content.match_indices(". ").map(|(at, _)| at).find(is_end);
+        self.content[..end.unwrap_or(self.content.len())].trim_end_matches('.')
+    }
+
     pub(super) fn days_old(&self, now: Timestamp) -> f64 {
         (now.as_second() - self.saved.as_second()).max(0) as f64 / 86_400.0
     }

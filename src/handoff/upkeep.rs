@@ -65,10 +65,9 @@ fn capture(project: &Project, note: &Note) -> Result<Capture> {
         Bucket::Gotcha => Kind::Pitfall,
         Bucket::Map => Kind::Architecture,
     };
-    let first_sentence = note.content.split(". ").next().unwrap_or_default().trim_end_matches('.');
     Ok(Capture {
         kind,
-        title: project.masker()?.mask(first_sentence).one_line(TITLE_CHARS).into(),
+        title: project.masker()?.mask(note.first_sentence()).one_line(TITLE_CHARS).into(),
         body: note.content.clone(),
         paths: note.files.iter().flat_map(|file| paths::in_repository(project, file)).collect(),
         // A preference is one person's.

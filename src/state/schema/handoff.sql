@@ -23,6 +23,7 @@ CREATE TABLE notes (
 ) STRICT;
 CREATE INDEX notes_by_gist ON notes (gist) WHERE NOT ended;
 CREATE INDEX notes_to_announce ON notes (unannounced) WHERE unannounced;
+CREATE INDEX notes_by_successor ON notes (superseded_by) WHERE superseded_by IS NOT NULL;
 
 -- The outboxes for which context_save has returned a preview.
 CREATE TABLE previews (outbox BLOB PRIMARY KEY) STRICT;

@@ -1,0 +1,172 @@
+//! `context_save`: check, mask, look for the evidence, then preview or store.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::draft::{Draft, Sent};
+use super::evidence::{self, Citation, Session};
+use super::gate::Gate;
+use super::places::Places;
+use super::store::{self, Batch};
+use super::{Effect, Failure, Identity, Outcome};
+use crate::adapters::{self, EventKind};
+use crate::mask::Masked;
+use crate::project::Project;
+use crate::threads;
+use crate::transcript::Redactor;
+
+const MAX_ENTRIES: usize = 100;
+const MAX_CITATIONS: usize = 100;
+const MAX_WARNINGS: usize = 10;
+const LINE_CHARS: usize = 200;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Save {
+    /// The client that you run in: claude-code or codex
+    pub host: String,
+    /// This session's id; "unknown" if you were not told
+    pub session_id: String,
+    #[schemars(with = "Vec<Sent>", length(min = 1, max = MAX_ENTRIES))]
+    pub entries: Vec<Value>,
+    /// true only previews. Leave it out otherwise, except to pass false once the user has confirmed the first preview
+    pub dry_run: Option<bool>,
+    /// The entries that you doubt, counted from 0
+    #[serde(default)]
+    pub uncertain_indexes: Vec<usize>,
+    /// This session's .jsonl, for the evidence check; normally found without it
+    pub transcript_path: Option<PathBuf>,
+    /// Another folder for events that wait for delivery
+    pub outbox_dir: Option<PathBuf>,
+    /// A further audit log, ending in .jsonl or .log
+    pub audit_log_path: Option<PathBuf>,
+    /// The session's id as the client itself gave it, tried when `session_id` names no thread.
+    #[serde(skip)]
+    pub client_session: Option<String>,
+}
+
+/// The caller has asked `project::off_switch` before it read any configuration.
+pub fn save(project: &Project, call: &Save) -> Result<Outcome> {
+    let agent = threads::agent_called(&call.host).context("host must be claude-code or codex")?;
+    ensure!(!call.session_id.trim().is_empty(), "session_id is blank");
+    ensure!(
+        (1..=MAX_ENTRIES).contains(&call.entries.len()),
+        "a call takes 1 to {MAX_ENTRIES} entries"
+    );
+    let (repo, redactor) = (project.repo()?, Redactor::new(project, None)?);
+    let places = Places::of(project, call)?;
+    let gate = Gate::of(project.state()?, &places.outbox.dir())?;
+    let namespace = Identity::of(project)?.ctx_namespace;
+
+    let Entries { mut drafts, cited, failures } = Entries::read(call, &redactor, &repo.root);
+    let session = Session::of(project, agent, call);
+    let checked = session.check(&cited);
+    let mut evidence_not_found = Vec::new();
+    for (place, draft) in drafts.iter_mut().enumerate() {
+        let is_unfounded = checked.as_ref().is_ok_and(|holds| !holds[place]);
+        evidence_not_found.extend(is_unfounded.then_some(draft.index));
+        draft.uncertain = is_unfounded || call.uncertain_indexes.contains(&draft.index);
+    }
+    let uncertain = drafts.iter().filter(|draft| draft.uncertain).map(|it| it.index).collect();
+    let mut warnings = Vec::new();
+    if call.uncertain_indexes.iter().any(|index| *index >= call.entries.len()) {
+        warnings
+            .push("uncertain_indexes names an entry that is not there; it counts from 0".into());
+    }
+
+    let effect = if gate.lets_through(call.dry_run) {
+        gate.open()?;
+        let batch = Batch {
+            branch: repo.branch(),
+            source: line(&redactor, &session.label),
+            is_checked: checked.is_ok(),
+            has_subscriber: adapters::has_subscriber(project, EventKind::Context),
+        };
+        keep(project, &drafts, &batch, &places, &namespace, &mut warnings)?
+    } else {
+        if !drafts.is_empty() {
+            gate.record_preview()?;
+        }
+        Effect::Preview { dry_run: true, first_run: gate.is_first_run, entries: drafts }
+    };
+    Ok(Outcome {
+        effect,
+        failed: failures.len(),
+        namespace,
+        uncertain,
+        evidence_check: checked.map_or_else(|why| format!("skipped: {why}"), |_| "done".to_owned()),
+        evidence_not_found,
+        failures,
+        warnings: warnings.iter().take(MAX_WARNINGS).map(|text| line(&redactor, text)).collect(),
+    })
+}
+
+fn keep(
+    project: &Project,
+    drafts: &[Draft],
+    batch: &Batch,
+    places: &Places,
+    namespace: &str,
+    warnings: &mut Vec<String>,
+) -> Result<Effect> {
+    places.record(&serde_json::to_string(drafts)?)?;
+    let mut database = project.state()?.database()?;
+    let written = batch.write(&mut database, drafts).context("nothing was saved")?;
+    let mut outbox_pending = false;
+    // The notes are safe by now, and the next save announces what this one could not.
+    if batch.has_subscriber
+        && let Err(error) = store::announce(&mut database, &places.outbox, namespace)
+    {
+        warnings.push(format!("subscribers were not told yet: {error:#}"));
+        outbox_pending = true;
+    }
+    warnings.extend(written.warnings);
+    Ok(Effect::Saved {
+        stored: written.ids.len() - written.deduped,
+        deduped: written.deduped,
+        superseded: written.superseded,
+        outbox_pending: outbox_pending || places.outbox.summary().is_ok_and(|it| it.waiting > 0),
+        ids: written.ids,
+    })
+}
+
+#[derive(Default)]
+struct Entries {
+    drafts: Vec<Draft>,
+    /// Of each draft, from its evidence before masking, since the transcript is not masked either.
+    cited: Vec<Vec<Citation>>,
+    failures: Vec<Failure>,
+}
+
+impl Entries {
+    fn read(call: &Save, redactor: &Redactor, root: &Path) -> Self {
+        let mut entries = Self::default();
+        for (index, entry) in call.entries.iter().enumerate() {
+            let mut read = || {
+                let sent = Sent::parse(entry)?;
+                let draft = sent.draft(index, redactor)?;
+                let citations = evidence::citations(&sent.evidence, root);
+                ensure!(
+                    citations.len() <= MAX_CITATIONS,
+                    "it cites more than {MAX_CITATIONS} paths and commands"
+                );
+                entries.drafts.push(draft);
+                entries.cited.push(citations);
+                Ok(())
+            };
+            if let Err(error) = read() {
+                entries
+                    .failures
+                    .push(Failure { index, reason: line(redactor, &format!("{error:#}")) });
+            }
+        }
+        entries
+    }
+}
+
+fn line(redactor: &Redactor, text: &str) -> Masked {
+    redactor.mask(text).one_line(LINE_CHARS)
+}
