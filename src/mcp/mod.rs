@@ -1,1 +1,100 @@
-//! The MCP server.
+//! The MCP server: the command line's library functions, as tools and prompts for an agent.
+//!
+//! It keeps nothing between calls, so the settings, the store and the branch are never stale.
+
+mod arguments;
+mod call;
+mod prompts;
+mod reply;
+mod stdio;
+mod tools;
+
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, GetPromptRequestParams,
+    GetPromptResponse, Implementation, ListPromptsResult, ListToolsResult, PaginatedRequestParams,
+    ProtocolVersion, ServerCapabilities, ServerConfig,
+};
+use rmcp::service::{RequestContext, serve_directly};
+use rmcp::{ErrorData, RoleServer, ServerHandler};
+use tokio::sync::RwLock;
+
+use self::call::Request;
+
+/// Serves the repository at `dir`, which is absolute, until stdin ends.
+pub async fn serve(dir: &Path) -> Result<()> {
+    let server = Server { dir: dir.to_owned(), turn: RwLock::new(()) };
+    serve_directly(server, stdio::Stdio::new(), None).waiting().await?;
+    Ok(())
+}
+
+struct Server {
+    dir: PathBuf,
+    /// Readers run together and a writer alone, in the order in which they were asked.
+    turn: RwLock<()>,
+}
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_prompts().enable_tools().build())
+            .with_server_info(Implementation::new("kontext", env!("CARGO_PKG_VERSION")))
+            .with_instructions(prompts::INSTRUCTIONS)
+    }
+
+    fn supported_protocol_versions(&self) -> Cow<'static, [ProtocolVersion]> {
+        ProtocolVersion::known_up_to(&ProtocolVersion::LATEST_WITH_INITIALIZE).into()
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(tools::ALL.iter().map(tools::Entry::listed).collect()))
+    }
+
+    async fn call_tool(
+        &self,
+        params: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let tool = tools::ALL.iter().find(|tool| tool.name.eq_ignore_ascii_case(&params.name));
+        let tool = tool.ok_or_else(|| ErrorData::invalid_params("there is no such tool", None))?;
+        let request = Request {
+            server_dir: self.dir.clone(),
+            arguments: params.arguments.unwrap_or_default(),
+            meta: serde_json::to_value(&context.meta).unwrap_or_default(),
+        };
+        let _turn = match tool.is_read_only {
+            true => (Some(self.turn.read().await), None),
+            false => (None, Some(self.turn.write().await)),
+        };
+        let answered = tokio::task::spawn_blocking(move || request.answer(tool)).await;
+        // A panic's own message may quote unmasked text.
+        let crashed = |_| Err("error: kontext crashed on this call; others still work".to_owned());
+        Ok(match answered.unwrap_or_else(crashed) {
+            Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]).into(),
+            Err(text) => CallToolResult::error(vec![ContentBlock::text(text)]).into(),
+        })
+    }
+
+    async fn list_prompts(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListPromptsResult, ErrorData> {
+        Ok(ListPromptsResult::with_all_items(prompts::list()))
+    }
+
+    async fn get_prompt(
+        &self,
+        params: GetPromptRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<GetPromptResponse, ErrorData> {
+        let prompt = prompts::get(&params.name, &params.arguments.unwrap_or_default());
+        Ok(prompt.ok_or_else(|| ErrorData::invalid_params("there is no such prompt", None))?.into())
+    }
+}

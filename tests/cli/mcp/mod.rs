@@ -1,1 +1,6 @@
-
+pub mod client;
+mod knowledge;
+mod privacy;
+mod protocol;
+pub mod sessions;
+mod threads;

@@ -1,0 +1,120 @@
+//! One tool call, from its arguments to the text that the model gets.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use serde_json::Value;
+
+use super::arguments::{self, Object};
+use super::reply::{self, Reply};
+use super::tools::{CWD, Entry};
+use crate::config::Config;
+use crate::error;
+use crate::git::Repo;
+use crate::project::{Project, off_switch};
+use crate::transcript::Redactor;
+
+pub struct Request {
+    pub server_dir: PathBuf,
+    pub arguments: Object,
+    /// What the client, not the model, says about the call.
+    pub meta: Value,
+}
+
+/// What a tool works with.
+pub struct Call {
+    pub project: Project,
+    pub redactor: Redactor,
+    pub meta: Value,
+    switched_off_by: Option<&'static str>,
+}
+
+impl Request {
+    /// Either way the text is masked, and short enough for every client.
+    pub fn answer(self, tool: &Entry) -> Result<String, String> {
+        let Self { server_dir, arguments, meta } = self;
+        let schema = tool.schema();
+        let (arguments, unknown) = arguments::fitted(arguments, &schema);
+        let named = arguments.get(CWD).and_then(Value::as_str).unwrap_or_default().trim();
+        let dir = server_dir.join(named).canonicalize().ok();
+        let switched_off_by = dir.iter().chain([&server_dir]).find_map(|dir| off_switch(dir));
+        if let (Some(switch), Some(json)) = (switched_off_by, tool.when_off) {
+            return Ok(format!("kontext is switched off here by {switch}.\n{json}"));
+        }
+
+        let open = || {
+            let project = project(&server_dir, dir.as_deref())?;
+            anyhow::Ok(Call {
+                redactor: Redactor::new(&project, None)?,
+                project,
+                meta,
+                switched_off_by,
+            })
+        };
+        let call = open().map_err(|error| without_settings(&server_dir, &error))?;
+        let run = || {
+            let unknown = (!unknown.is_empty()).then(|| {
+                let known = schema["properties"].as_object().into_iter().flat_map(Object::keys);
+                let known: Vec<_> = known.map(String::as_str).collect();
+                format!(
+                    "{} takes no `{}`, only {}",
+                    tool.name,
+                    unknown.join("`, `"),
+                    known.join(", ")
+                )
+            });
+            // A misspelt `visibility` or `dry_run` must not write what it was meant to hold back.
+            if let Some(unknown) = unknown.as_ref().filter(|_| !tool.is_read_only) {
+                bail!("{unknown}");
+            }
+            arguments::check(&arguments, &schema)?;
+            Ok(match (tool.run)(arguments, &call)? {
+                Reply::Text(text) => Reply::warning_of(text, unknown),
+                reply => reply,
+            })
+        };
+        match run() {
+            Ok(reply) => Ok(reply.rendered(&call.redactor)),
+            Err(error) => Err(worded(&error, &call.redactor)),
+        }
+    }
+}
+
+impl Call {
+    /// For tools that write, or read threads.
+    pub fn ensure_on(&self) -> Result<()> {
+        match self.switched_off_by {
+            Some(switch) => bail!("kontext is disabled here by {switch}, so nothing was done"),
+            None => Ok(()),
+        }
+    }
+}
+
+/// A model may name another worktree of the server's clone, or a folder under the server's own.
+fn project(server_dir: &Path, dir: Option<&Path>) -> Result<Project> {
+    // One message, so that it does not tell which folders exist.
+    const REFUSED: &str = "cwd is not a folder of the repository that this server was started for\n\
+                           hint: leave it out";
+    let dir = dir.filter(|dir| dir.is_dir()).context(REFUSED)?;
+    if !dir.starts_with(server_dir) {
+        let clone = |dir| Some(Repo::discover(dir).ok()??.common_dir);
+        ensure!(clone(dir).is_some_and(|it| Some(it) == clone(server_dir)), REFUSED);
+    }
+    let mut project = Project::open(dir)?.also_obeying(server_dir)?;
+    project.for_model = true;
+    Ok(project)
+}
+
+/// Words an error from before the user's own patterns could be read.
+fn without_settings(dir: &Path, error: &anyhow::Error) -> String {
+    let project =
+        Project::new(dir.to_owned(), Repo::discover(dir).ok().flatten(), Config::default());
+    match Redactor::new(&project, None) {
+        Ok(redactor) => worded(error, &redactor),
+        Err(_) => "error: kontext cannot work here\nhint: `kontext status` says why".to_owned(),
+    }
+}
+
+fn worded(error: &anyhow::Error, redactor: &Redactor) -> String {
+    reply::bounded(redactor.mask(&format!("error: {}", error::describe(error))))
+}

@@ -1,0 +1,159 @@
+//! Tools that take knowledge through the inbox and into a commit.
+
+use anyhow::{Result, bail, ensure};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Call, Reply, Tool, word};
+use crate::commit;
+use crate::knowledge::{self, Kind, Origin};
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Capture {
+    #[schemars(extend("enum" = Kind::ALL))]
+    kind: String,
+    /// One line that states it
+    title: String,
+    /// What holds, why, and what follows. This or a summary is required
+    #[serde(default)]
+    body: String,
+    /// One sentence for lists
+    summary: Option<String>,
+    /// The files, folders or globs that it governs
+    #[serde(default)]
+    paths: Vec<String>,
+    #[serde(default)]
+    tags: Vec<String>,
+    /// The shas of the commits that it was made in
+    #[serde(default)]
+    commits: Vec<String>,
+    /// The ids of the entries that it replaces
+    #[serde(default)]
+    supersedes: Vec<String>,
+    /// The thread that it came from, such as claude:4f1c2a9b
+    source: Option<String>,
+    /// A quote that backs it, shown to the reviewer only
+    evidence: Option<String>,
+    /// Such as proposed; accepted unless given
+    status: Option<String>,
+    /// team unless given. A private capture can never be promoted
+    #[schemars(extend("enum" = ["team", "private"]))]
+    visibility: Option<String>,
+    /// Skip the inbox: write it into the working tree and stage it
+    #[serde(default)]
+    promote: bool,
+}
+
+impl Tool for Capture {
+    const NAME: &str = "ctx_capture";
+    const ABOUT: &str = "Record a decision, convention, pitfall or incident that the team should keep. \
+                         It waits in the local inbox for review. Name roles, not people, and leave \
+                         out customer data, credentials and hosts.";
+    const IS_READ_ONLY: bool = false;
+
+    fn run(self, call: &Call) -> Result<Reply> {
+        call.ensure_on()?;
+        let capture = knowledge::Capture {
+            kind: self.kind.parse()?,
+            title: self.title,
+            body: self.body,
+            summary: self.summary,
+            status: word(self.status)?,
+            paths: self.paths,
+            tags: self.tags,
+            commits: self.commits,
+            supersedes: self.supersedes,
+            visibility: word(self.visibility)?.unwrap_or_default(),
+            origin: Origin::Agent,
+            source: self.source,
+            evidence: Vec::from_iter(self.evidence.filter(|quote| !quote.trim().is_empty())),
+            uncertain: false,
+            promote: self.promote,
+        };
+        let captured = knowledge::capture(&call.project, capture)?;
+        Ok(Reply::warning_of(&captured, &captured.warnings))
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Inbox {
+    /// list unless given
+    #[schemars(extend("enum" = ["list", "show", "promote", "drop", "restore"]))]
+    #[serde(default)]
+    action: String,
+    /// The candidates to act on; a unique part of an id will do
+    #[serde(default)]
+    ids: Vec<String>,
+}
+
+impl Tool for Inbox {
+    const NAME: &str = "ctx_inbox";
+    const ABOUT: &str = "List or show the candidates that wait for review. promote writes them into \
+                         the working tree and stages them; drop sets them aside until restored.";
+    const IS_READ_ONLY: bool = false;
+
+    fn run(self, call: &Call) -> Result<Reply> {
+        let project = &call.project;
+        let (inbox, ids) = (knowledge::Inbox::open(project)?, &self.ids);
+        let action = self.action.trim().to_lowercase();
+        if action == "list" || (action.is_empty() && ids.is_empty()) {
+            let listing = inbox.list();
+            // Their messages are for the user: a file that cannot be read may be a private one.
+            let unreadable = (!listing.problems.is_empty())
+                .then_some("some files in the inbox cannot be read; `kontext inbox` names them");
+            return Ok(Reply::warning_of(listing.shown(&project.repo()?.root), unreadable));
+        }
+        let ensure_may_change = || {
+            ensure!(!ids.is_empty(), "`ids` is required for {action}");
+            call.ensure_on()
+        };
+        let mut warnings = Vec::new();
+        let lines: Vec<String> = match &*action {
+            "" | "show" => {
+                ensure!(!ids.is_empty(), "`ids` is required for show");
+                ids.iter().map(|id| Ok(format!("{}\n", inbox.find(id)?))).collect::<Result<_>>()?
+            }
+            "promote" => {
+                ensure_may_change()?;
+                let promoted = knowledge::promote(project, ids)?;
+                warnings.extend(promoted.iter().flat_map(|it| it.warnings.clone()));
+                promoted.iter().map(ToString::to_string).collect()
+            }
+            "drop" => {
+                ensure_may_change()?;
+                inbox.drop_all(ids)?.iter().map(|it| format!("Dropped {}", it.entry.id)).collect()
+            }
+            "restore" => {
+                ensure_may_change()?;
+                let restore = |id| Ok(format!("Restored {}", inbox.restore(id)?.entry.id));
+                ids.iter().map(String::as_str).map(restore).collect::<Result<_>>()?
+            }
+            _ => bail!("the action must be list, show, promote, drop or restore"),
+        };
+        Ok(Reply::warning_of(lines.join("\n").trim_end(), warnings))
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct PrepareCommit {
+    /// Inbox candidates that belong to this commit; they are written and staged
+    #[serde(default)]
+    promote: Vec<String>,
+    /// Inbox candidates to set aside
+    #[serde(default)]
+    drop: Vec<String>,
+}
+
+impl Tool for PrepareCommit {
+    const NAME: &str = "ctx_prepare_commit";
+    const ABOUT: &str = "Call it before a commit. Reports the knowledge that covers the change, the \
+                         inbox candidates that may belong with it, and what would block the commit.";
+    const IS_READ_ONLY: bool = false;
+
+    fn run(self, call: &Call) -> Result<Reply> {
+        if !(self.promote.is_empty() && self.drop.is_empty()) {
+            call.ensure_on()?;
+        }
+        commit::prepare(&call.project, &self.promote, &self.drop).map(Reply::text)
+    }
+}

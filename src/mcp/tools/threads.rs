@@ -1,0 +1,97 @@
+//! The tool that lets an agent distill with its own model.
+
+use anyhow::{Result, bail, ensure};
+use futures::TryStreamExt;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Call, Reply, Tool};
+use crate::mask::Masked;
+use crate::mcp::reply::MAX_BYTES;
+use crate::threads::{self, Access, Listing, Resolved, Thread, Workspace};
+use crate::transcript::Transcript;
+use crate::transcript::split::Splitter;
+use crate::wording::count;
+
+const MOST_LISTED: usize = 30;
+/// It leaves room for the lines above and below a part.
+const PART_BYTES: usize = MAX_BYTES - 1000;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Threads {
+    /// Such as claude:4f1c2a9b, codex:01a0e6c1, superset:<workspace> or last
+    #[serde(default)]
+    thread: String,
+    /// Counted from 1
+    part: Option<usize>,
+}
+
+impl Tool for Threads {
+    const NAME: &str = "ctx_threads";
+    const ABOUT: &str = "Without arguments, list this repository's recent agent threads. With a \
+                         thread, return its compact, masked transcript, in parts.";
+    const IS_READ_ONLY: bool = true;
+
+    fn run(self, call: &Call) -> Result<Reply> {
+        call.ensure_on()?;
+        let (project, name) = (&call.project, self.thread.trim());
+        if name.is_empty() {
+            return Ok(listed(
+                threads::list(project, None)?.threads,
+                threads::current_workspace(project),
+            ));
+        }
+        let Resolved { threads, workspace, .. } =
+            threads::resolve(project, name, Access::Restricted)?;
+        let [thread] = &threads[..] else { return Ok(listed(threads, workspace)) };
+        let wanted = self.part.unwrap_or(1);
+        ensure!(wanted > 0, "parts are counted from 1");
+        tokio::runtime::Handle::current().block_on(part(call, thread, wanted)).map(Reply::Masked)
+    }
+}
+
+fn listed(mut threads: Vec<Thread>, workspace: Option<Workspace>) -> Reply {
+    let older = threads.split_off(threads.len().min(MOST_LISTED)).len();
+    let mut lines = Vec::from_iter(workspace.as_ref().map(Workspace::to_string));
+    if threads.is_empty() {
+        lines.push("No thread of this repository was found.".to_owned());
+    } else {
+        lines.push(Listing { threads, ..Listing::default() }.to_string());
+        lines.extend((older > 0).then(|| format!("{older} older ones are not listed.")));
+        lines.push("To read one, pass its name as `thread`.".to_owned());
+    }
+    Reply::Text(lines.join("\n"))
+}
+
+/// Reads only as far as it takes to know whether another part follows.
+async fn part(call: &Call, thread: &Thread, wanted: usize) -> Result<Masked> {
+    let mut transcript = Transcript::open(thread.source.clone(), &call.project).await?;
+    let name = transcript.redactor.mask(&thread.to_string());
+    let framed = |text: Masked, last_line: String| {
+        let first_line = Masked::join([name.clone(), wanted.into()], " · part ");
+        Masked::join([first_line, text, call.redactor.mask(&last_line)], "\n\n")
+    };
+    let (mut splitter, mut parts) = (Splitter::new(PART_BYTES), 0);
+    while let Some(turns) = transcript.turns.try_next().await? {
+        // A part is complete only once a text has not fitted into it, which starts the next.
+        for text in turns.iter().flat_map(|turn| splitter.push(&turn.render())) {
+            parts += 1;
+            if parts == wanted {
+                let next = wanted + 1;
+                return Ok(framed(
+                    text,
+                    format!(
+                        "[There are more parts: call ctx_threads with thread=\"{name}\" part={next}.]"
+                    ),
+                ));
+            }
+        }
+    }
+    let last = splitter.finish();
+    let parts = parts + usize::from(last.is_some());
+    let Some(text) = last.filter(|_| parts == wanted) else {
+        bail!("{name} has {}", count(parts, "part", "parts"));
+    };
+    let mended = transcript.ending.warnings().message().map(|it| format!(" Reading it {it}."));
+    Ok(framed(text, format!("[End of the thread.{}]", mended.unwrap_or_default())))
+}
