@@ -1,25 +1,28 @@
 //! The hooks, the report and the log, in a repository with a long history and a large store.
-//!
-//! What the hooks add is a `commit` case's time less that of `commit without hooks`.
 
 use std::fmt::Write;
 use std::fs;
 use std::process::Command;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use criterion::Criterion;
+use criterion::{Criterion, SamplingMode};
 
 use crate::knowledge::generate;
 use crate::world::{World, finish};
 
 const ENTRIES: usize = 2_000;
 const COMMITS: usize = 20_000;
+/// Criterion refuses a time of zero, which noise can make of a difference.
+const SHORTEST: Duration = Duration::from_micros(1);
 const SUBSCRIBER: &str = "[adapters.memory]\ndriver = 'command'\nops.store.command = ['true']\n\
                           on = [{ event = 'sync', op = 'store' }]\n";
 
 pub fn benches(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("commit");
-    group.sample_size(10).warm_up_time(Duration::from_millis(100));
+    group
+        .sampling_mode(SamplingMode::Flat)
+        .sample_size(20)
+        .warm_up_time(Duration::from_millis(100));
     group.measurement_time(Duration::from_millis(700));
     let world = long_history();
     let run = |mut command: Command| assert!(command.output().unwrap().status.success());
@@ -28,23 +31,27 @@ pub fn benches(criterion: &mut Criterion) {
         edits += 1;
         world.write(generate::source_file(7), format!("// Edit {edits}\n"));
     };
+    let mut commit = |options: &str| {
+        edit();
+        let started = Instant::now();
+        run(world.command(&format!("git {options} commit -qam Edit")));
+        started.elapsed()
+    };
 
-    let arrangements: [(&str, &dyn Fn()); 4] = [
-        ("commit without hooks", &|| {}),
-        ("commit", &|| run(world.kontext("hooks install"))),
-        ("commit with a subscriber", &|| world.configure(SUBSCRIBER)),
-        ("commit with a subscriber, relayed", &|| {
+    let arrangements: [(&str, &dyn Fn()); 3] = [
+        ("added by the hooks", &|| {}),
+        ("added with a subscriber", &|| world.configure(SUBSCRIBER)),
+        ("added with a subscriber and the relay", &|| {
             world.git("config --global core.hooksPath ~/hooks");
-            run(world.kontext("hooks install"));
         }),
     ];
     for (name, arrange) in arrangements {
         arrange();
+        run(world.kontext("hooks install"));
+        // Commits with and without hooks take turns, so that both meet the same load.
+        let mut added = || commit("").saturating_sub(commit("-c core.hooksPath=/dev/null"));
         group.bench_function(name, |bencher| {
-            bencher.iter(|| {
-                edit();
-                run(world.command("git commit -qam Edit"));
-            })
+            bencher.iter_custom(|rounds| (0..rounds).map(|_| added().max(SHORTEST)).sum())
         });
     }
 

@@ -23,7 +23,7 @@ pub struct Message<'a> {
 }
 
 impl<'a> Message<'a> {
-    /// `comment_sign` is git's setting, or `None` for a message that no editor sees.
+    /// `comment_sign` is git's setting, or `None` where git keeps every line.
     pub fn parse(bytes: &'a [u8], comment_sign: Option<&'a str>) -> Self {
         let mut lines: Vec<&[u8]> = bytes.lines_with_terminator().collect();
         let scissors = lines.iter().position(|line| line.trim_end().ends_with(SCISSORS));
@@ -31,9 +31,6 @@ impl<'a> Message<'a> {
             Some("auto") => {
                 let last = scissors.or_else(|| lines.iter().rposition(|it| !it.trim().is_empty()));
                 last.map(|at| &lines[at][..1]).filter(|sign| AUTOMATIC_SIGNS.contains(&sign[0]))
-            }
-            None => {
-                scissors.map(|at| lines[at].trim_end()).and_then(|it| it.strip_suffix(SCISSORS))
             }
             sign => sign.map(str::as_bytes),
         };

@@ -32,7 +32,7 @@ struct Snapshot {
 
 /// Makes HEAD the first snapshot, unless there is one or nobody subscribes.
 pub fn begin(project: &Project) -> Result<()> {
-    sync(project, "HEAD")
+    if project.state()?.path(FILE).exists() { Ok(()) } else { sync(project, "HEAD") }
 }
 
 /// `earlier` is where HEAD has just moved from. It stands in for a snapshot that was never taken.

@@ -104,8 +104,7 @@ pub fn install(project: &Project) -> Result<Health> {
     let (folder, relay) = (Folder::of(repo)?, Relay::of(repo));
     ensure!(
         folder.run_by_git.is_dir() || !folder.run_by_git.exists(),
-        "git's hooks are switched off: core.hooksPath is {}\nhint: unset it, then run `kontext hooks install`",
-        folder.run_by_git.display()
+        "core.hooksPath names no folder, so git runs no hooks\nhint: unset it, then run `kontext hooks install`"
     );
     let scripts = Hook::ALL.map(|hook| folder.script(hook));
     let may_edit = folder.reach == Reach::Clone || (folder.reach == Reach::Team && !is_private);
@@ -153,8 +152,12 @@ enum Reach {
 
 impl Folder {
     fn of(repo: &Repo) -> Result<Self> {
-        let path = repo.run(["rev-parse", "--path-format=absolute", "--git-path", "hooks"])?;
-        let run_by_git = PathBuf::from(path);
+        let asked = repo.run(["rev-parse", "--path-format=absolute", "--git-path", "hooks"]);
+        let run_by_git = PathBuf::from(match asked {
+            // Git runs no hooks then, and refuses to name their folder.
+            Err(_) if repo.setting("core.hookspath") == Some("") => "/dev/null".to_owned(),
+            asked => asked?,
+        });
         let is_generated = run_by_git.ends_with("_")
             && (run_by_git.ends_with(".husky/_") || run_by_git.join("h").exists());
         let scripts =

@@ -6,12 +6,13 @@ use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, Result};
+use bstr::ByteSlice;
 
 use super::Hook;
 use crate::adapters::Outbox;
 use crate::commit::message::Message;
 use crate::commit::trailers::{self, Trailers};
-use crate::commit::{amend, sync};
+use crate::commit::{amend, diff, sync};
 use crate::error;
 use crate::git::Repo;
 use crate::knowledge::{Inbox, Layout, Problem, STORE_DIR, check, is_entry_name};
@@ -71,7 +72,8 @@ fn add_trailers(file: &Path, source: Option<(&str, &str)>) -> Result<()> {
     let project = Project::here()?;
     let Some(repo) = &project.repo else { return Ok(()) };
     // These bring in other commits' entries, under those commits' messages.
-    if ["MERGE_HEAD", "CHERRY_PICK_HEAD"].iter().any(|name| repo.git_dir.join(name).exists()) {
+    if repo.git_dir.join("MERGE_HEAD").exists() || diff::commit(repo, "CHERRY_PICK_HEAD").is_some()
+    {
         return Ok(());
     }
     let layout = Layout::of(&project)?;
@@ -82,8 +84,7 @@ fn add_trailers(file: &Path, source: Option<(&str, &str)>) -> Result<()> {
     if trailers.due.is_empty() && trailers.stale.is_empty() {
         return Ok(());
     }
-    let has_comments = has_editor() || !matches!(source, Some(("message", _)));
-    let message = Message::parse(&written, has_comments.then(|| comment_sign(repo)));
+    let message = Message::parse(&written, comment_sign(repo, &written));
 
     // Git also abandons a commit whose template was left as it was.
     let (template, text) = (repo.git_dir.join(TEMPLATE), message.own_text(&trailers));
@@ -128,6 +129,15 @@ fn has_editor() -> bool {
     env::var_os("GIT_EDITOR").is_none_or(|editor| editor != ":")
 }
 
-fn comment_sign(repo: &Repo) -> &str {
-    repo.setting("core.commentstring").or(repo.setting("core.commentchar")).unwrap_or("#")
+/// What starts the lines that git will drop from `message`, if it will drop any.
+fn comment_sign<'a>(repo: &'a Repo, message: &[u8]) -> Option<&'a str> {
+    let setting = repo.setting("core.commentstring").or(repo.setting("core.commentchar"));
+    let sign = setting.unwrap_or("#");
+    // Git's help text has a line with the sign alone. It shows up when `:` is the user's own editor.
+    let has_help = || message.lines().any(|line| line == sign.as_bytes() || line == b"#");
+    let is_stripped = match repo.setting("commit.cleanup") {
+        None | Some("default") => has_editor() || has_help(),
+        Some(mode) => mode == "strip",
+    };
+    is_stripped.then_some(sign)
 }

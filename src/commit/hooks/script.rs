@@ -111,9 +111,11 @@ pub fn line(hook: Hook, is_local: bool) -> String {
     let fallback = (binary.and_then(|path| shlex::try_quote(path).ok()))
         .map(|binary| format!(" elif [ -x {binary} ]; then {binary} {call};"))
         .unwrap_or_default();
+    // Without an editor this hook has nothing to do, and not starting kontext is faster still.
+    let unless = if hook == Hook::CommitMsg { "[ \"${GIT_EDITOR-}\" = : ] || " } else { "" };
     let on_failure = if hook == Hook::PreCommit { "exit 1" } else { "true" };
     format!(
-        "if command -v kontext >/dev/null; then kontext {call};{fallback} fi </dev/null || {on_failure}{MARK}\n"
+        "{unless}if command -v kontext >/dev/null; then kontext {call};{fallback} fi </dev/null || {on_failure}{MARK}\n"
     )
 }
 

@@ -58,6 +58,8 @@ fn changed(repo: &Repo, command: &[&str]) -> Result<Vec<ChangedFile>> {
             diffs.extend(fields.next().and_then(|file| FileDiff::parse(field, file)));
         }
     }
+    // `diff.orderFile` may have asked for another order.
+    diffs.sort_by(|a, b| a.file.cmp(&b.file));
     let file = |diff: FileDiff| ChangedFile {
         status: match (diff.old, diff.new) {
             (None, Some(_)) => FileStatus::Added,

@@ -215,10 +215,22 @@ fn a_private_store_leaves_no_trace_whatever_the_hooks_path() {
 
 #[test]
 fn hooks_that_the_user_switched_off_stay_off() {
+    for nowhere in ["/dev/null", "''"] {
+        let world = World::new();
+        world.git(&format!("config core.hooksPath {nowhere}"));
+        assert!(world.run("init").success().stderr.contains("git runs no hooks"));
+        world.run("hooks install").failure();
+    }
+}
+
+#[test]
+fn a_global_hook_that_passes_on_to_the_repositorys_runs_once() {
     let world = World::new();
-    world.git("config core.hooksPath /dev/null");
-    assert!(world.run("init").success().stderr.contains("core.hooksPath is /dev/null"));
-    world.run("hooks install").failure();
+    let passes_on = "#!/bin/sh\necho global >> ~/ran\n[ $(wc -l < ~/ran) -lt 3 ] || exit 1\n\
+                     next=$(git rev-parse --git-path hooks)/pre-commit\n[ $next = $0 ] || exec $next\n";
+    script(&world, "../home/hooks/pre-commit", passes_on);
+    world.git("config --global core.hooksPath ~/hooks");
+    assert_eq!(round_trip(&world), "global");
 }
 
 #[test]

@@ -50,6 +50,20 @@ fn trailers_survive_every_amend_and_never_double() {
 }
 
 #[test]
+fn a_subject_that_looks_like_a_comment_is_text_wherever_git_keeps_it() {
+    let world = set_up();
+    stage(&world, "round", "");
+    for command in [
+        "git commit -m '#12 Round'",
+        "git commit --amend --no-edit",
+        "GIT_EDITOR=true git -c commit.cleanup=scissors commit --amend",
+    ] {
+        sh(&world, command);
+        assert_eq!(world.git("log -1 --format=%B"), "#12 Round\n\nDecision: round", "{command}");
+    }
+}
+
+#[test]
 fn an_amend_that_rejects_or_removes_an_entry_takes_its_trailer_out() {
     let world = set_up();
     stage(&world, "cache", "");
@@ -116,6 +130,8 @@ fn merges_rebases_and_picks_keep_the_messages_that_they_bring() {
         &world,
         "git switch -c merged main; git merge --no-commit topic; git commit -m Merge; git commit --amend -m Merged",
     );
+    assert_eq!(trailers(&world), "");
+    sh(&world, "git switch -c edited main; GIT_EDITOR=true git merge --edit topic");
     assert_eq!(trailers(&world), "");
     sh(&world, "git switch main; git merge --squash topic; git commit --no-edit");
     assert_eq!(trailers(&world), "Decision: plain\nDecision: round");
