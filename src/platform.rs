@@ -61,6 +61,9 @@ pub fn spawn_detached(command: &mut Command) -> io::Result<()> {
 /// Makes killing the child kill everything that it started.
 pub fn lead_process_group(command: &mut CommandWrap) {
     command.wrap(ProcessGroup::leader());
+    // Covers the one end that kontext cannot act on: being killed itself.
+    #[cfg(target_os = "linux")]
+    command.wrap(process_wrap::tokio::PropagateThreadDeath::default());
 }
 
 /// Completes on Ctrl-C, a request to terminate, or a closed terminal.

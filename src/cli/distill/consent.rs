@@ -1,0 +1,115 @@
+//! What `distill` asks on the terminal before anything is sent. With no terminal it asks nothing.
+
+use std::collections::{BTreeSet, HashMap};
+
+use anyhow::Result;
+
+use super::screen::Screen;
+use crate::adapters;
+use crate::cli::ask::Terminal;
+use crate::distill::{self, Chunked, Cost, Job, Mode, Run, Survey};
+use crate::project::Project;
+use crate::threads::Thread;
+use crate::wording::{count, size};
+
+/// A `--new` run of more calls than this is asked about.
+const MANY_CALLS: usize = 10;
+
+pub struct Consent<'a> {
+    screen: &'a Screen,
+    terminal: Option<Terminal>,
+    mode: Mode,
+}
+
+impl<'a> Consent<'a> {
+    /// `--yes` skips the questions. It never chooses a model.
+    pub fn new(screen: &'a Screen, mode: Mode, yes: bool) -> Self {
+        let terminal = (!yes && mode != Mode::ShowPrompt).then(Terminal::open).flatten();
+        Self { screen, terminal, mode }
+    }
+
+    /// Also whether any thread got `llm-offline` for want of a choice.
+    pub fn choose_models(
+        &mut self,
+        threads: Vec<Thread>,
+        project: &Project,
+        llm: Option<&str>,
+    ) -> Result<(Vec<Job>, bool)> {
+        let mut choices = HashMap::new();
+        let mut jobs = Vec::new();
+        for thread in threads {
+            let account = distill::account_of(&thread);
+            if !choices.contains_key(&account) {
+                let mut choice = adapters::choose(project, llm, account.as_ref())?;
+                if let (Some(offer), Some(terminal)) = (&choice.offer, &mut self.terminal)
+                    && terminal.confirm(&offer.to_string())?
+                {
+                    choice = offer.accept(project)?;
+                }
+                choices.insert(account.clone(), choice);
+            }
+            jobs.push(Job { thread, model: choices[&account].model.clone() });
+        }
+        Ok((jobs, choices.values().any(|choice| !choice.is_chosen())))
+    }
+
+    pub fn agrees_to_survey(&mut self, survey: &Survey) -> Result<bool> {
+        self.screen.pause(|| {
+            if survey.cost.most_calls > 0 {
+                note!("Estimate: {}", estimate(survey.cost, survey.jobs.iter()));
+            }
+            let is_large = survey.cost.most_calls > MANY_CALLS && self.mode == Mode::Capture;
+            let is_agreed = match self.terminal.as_mut().filter(|_| is_large) {
+                Some(terminal) => terminal.confirm("Go on?")?,
+                None => true,
+            };
+            if !is_agreed {
+                note!("Nothing was sent.");
+            }
+            Ok(is_agreed)
+        })
+    }
+
+    pub fn wants_preview(&self) -> bool {
+        self.mode == Mode::DryRun && self.terminal.is_some()
+    }
+
+    pub fn agrees_to_prompts(&mut self, threads: &[Chunked], run: &Run) -> Result<bool> {
+        let cost = threads
+            .iter()
+            .try_fold(Cost::default(), |sum, thread| anyhow::Ok(sum + run.cost(thread)?))?;
+        let Some(terminal) = self.terminal.as_mut().filter(|_| cost.most_calls > 0) else {
+            return Ok(true);
+        };
+        let estimate = estimate(cost, threads.iter().map(Chunked::job));
+        self.screen.pause(|| {
+            loop {
+                match terminal
+                    .ask(&format!("This would send {estimate}\n[r]ead them, [s]end or [q]uit?"))?
+                {
+                    Some('s') => return Ok(true),
+                    Some('r') => {
+                        for thread in threads {
+                            run.unanswered(thread)?
+                                .iter()
+                                .try_for_each(|prompt| terminal.show(&format!("\n{prompt}\n")))?;
+                        }
+                    }
+                    _ => return terminal.show("Nothing was sent.\n").map(|()| false),
+                }
+            }
+        })
+    }
+}
+
+fn estimate<'a>(cost: Cost, jobs: impl Iterator<Item = &'a Job>) -> String {
+    let models = jobs.filter_map(|job| job.model.as_ref());
+    let models: BTreeSet<_> =
+        models.map(|model| format!("{} ({})", model.name(), model.destination())).collect();
+    let merges = match cost.most_calls - cost.prompts {
+        0 => String::new(),
+        merges => format!(", and up to {} to merge findings", count(merges, "call", "calls")),
+    };
+    let (prompts, bytes) = (count(cost.prompts, "prompt", "prompts"), size(cost.bytes as u64));
+    format!("{prompts}, {bytes}, to {}{merges}.", Vec::from_iter(models).join(" and "))
+}

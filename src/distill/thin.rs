@@ -1,0 +1,212 @@
+//! Holds the turns of a thread that are most worth a model's time, in bounded memory.
+//!
+//! What the human said goes last, then the agent's last word before each of those, then other prose
+//! and commits by their signal. Actions go first. Ties spread evenly over the thread.
+
+use std::cmp::{Ordering, Reverse};
+use std::collections::BinaryHeap;
+
+use super::signal::Signal;
+use crate::mask::Masked;
+use crate::transcript::{Turn, TurnKind, split};
+
+/// A commit's subject ranks with prose that gives a reason.
+const COMMIT_SIGNAL: i32 = 4;
+/// A long turn is ranked in pieces of this share of a part, so that one paste cannot fill the budget.
+const PIECES_PER_PART: usize = 4;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Rank {
+    Action,
+    Prose {
+        signal: i32,
+    },
+    LastReply,
+    /// The later pieces of a long human turn, which is usually a pasted log.
+    HumanContinued,
+    Human,
+}
+
+/// A turn, or a piece of a long one, as a model will see it.
+pub struct Line {
+    pub kind: TurnKind,
+    pub rank: Rank,
+    pub text: Masked,
+    position: usize,
+    /// Its number among its equals with the bits reversed: the lowest of these are always spread evenly.
+    spread: usize,
+}
+
+pub struct Thinner {
+    max_parts: usize,
+    part_bytes: usize,
+    /// The weakest line is on top.
+    kept: BinaryHeap<Line>,
+    kept_bytes: usize,
+    seen_bytes: usize,
+    seen_lines: usize,
+    seen_by_rank: [usize; 5],
+    /// The agent's latest prose, whose rank depends on who speaks next.
+    undecided: Vec<Line>,
+}
+
+pub struct Thinned {
+    /// In the thread's order.
+    pub lines: Vec<Line>,
+    pub parts: Vec<Masked>,
+    /// The share of the transcript that was left out, from 0 to 1.
+    pub left_out: f64,
+}
+
+impl Thinner {
+    pub fn new(max_parts: usize, part_bytes: usize) -> Self {
+        Self {
+            max_parts,
+            part_bytes,
+            kept: BinaryHeap::new(),
+            kept_bytes: 0,
+            seen_bytes: 0,
+            seen_lines: 0,
+            seen_by_rank: [0; 5],
+            undecided: Vec::new(),
+        }
+    }
+
+    pub fn clear(&mut self) {
+        *self = Self::new(self.max_parts, self.part_bytes);
+    }
+
+    pub fn push(&mut self, turn: &Turn) {
+        match turn.kind {
+            TurnKind::Human => self.settle(true),
+            TurnKind::Agent => self.settle(false),
+            _ => {}
+        }
+        let pieces = split::pieces(turn.render(), self.part_bytes / PIECES_PER_PART);
+        for (index, text) in pieces.into_iter().enumerate() {
+            let position = self.seen_lines;
+            self.seen_lines += 1;
+            self.seen_bytes += text.len();
+            let line = Line { kind: turn.kind, rank: Rank::Action, text, position, spread: 0 };
+            match turn.kind {
+                TurnKind::Agent => self.undecided.push(line),
+                TurnKind::Human if index > 0 => self.offer(line, Rank::HumanContinued),
+                // Without its rewind line, abandoned work would read as adopted.
+                TurnKind::Human | TurnKind::Rewind => self.offer(line, Rank::Human),
+                TurnKind::Commit => self.offer(line, Rank::Prose { signal: COMMIT_SIGNAL }),
+                TurnKind::Paragraph => self.offer_prose(line),
+                _ => self.offer(line, Rank::Action),
+            }
+        }
+    }
+
+    pub fn finish(mut self) -> Thinned {
+        self.settle(true);
+        let mut lines = self.kept.into_sorted_vec();
+        loop {
+            let parts = pack(&lines, self.seen_lines, self.part_bytes);
+            if parts.len() <= self.max_parts {
+                let kept_bytes: usize = lines.iter().map(|line| line.text.len()).sum();
+                let left_out =
+                    (self.seen_bytes - kept_bytes) as f64 / self.seen_bytes.max(1) as f64;
+                lines.sort_unstable_by_key(|line| line.position);
+                return Thinned { lines, parts, left_out };
+            }
+            // Gap marks and the slack at the end of each part take room too.
+            let mut excess: usize = parts[self.max_parts..].iter().map(|part| part.len()).sum();
+            while let Some(weakest) = lines.pop_if(|_| excess > 0) {
+                excess = excess.saturating_sub(weakest.text.len() + gap(1).len());
+            }
+        }
+    }
+
+    fn settle(&mut self, was_last_reply: bool) {
+        for line in std::mem::take(&mut self.undecided) {
+            if was_last_reply { self.offer(line, Rank::LastReply) } else { self.offer_prose(line) }
+        }
+    }
+
+    fn offer_prose(&mut self, line: Line) {
+        // Scoring is the costly step, and pointless once all that is kept outranks any prose.
+        let is_outranked = self.kept.peek().is_some_and(|weakest| weakest.rank >= Rank::LastReply);
+        let is_hopeless = is_outranked && self.kept_bytes + line.text.len() > self.budget();
+        if !is_hopeless {
+            let signal = Signal::of(&line.text).promise();
+            self.offer(line, Rank::Prose { signal });
+        }
+    }
+
+    fn offer(&mut self, line: Line, rank: Rank) {
+        let equals = &mut self.seen_by_rank[rank.tier()];
+        let spread = equals.reverse_bits();
+        *equals += 1;
+        self.kept_bytes += line.text.len();
+        self.kept.push(Line { rank, spread, ..line });
+        while self.kept_bytes > self.budget() {
+            self.kept_bytes -= self.kept.pop().map_or(0, |weakest| weakest.text.len());
+        }
+    }
+
+    fn budget(&self) -> usize {
+        self.max_parts.saturating_mul(self.part_bytes)
+    }
+}
+
+/// `lines` in the thread's order, with a mark wherever some of the `total` are missing.
+fn pack(lines: &[Line], total: usize, part_bytes: usize) -> Vec<Masked> {
+    let mut ordered: Vec<&Line> = lines.iter().collect();
+    ordered.sort_unstable_by_key(|line| line.position);
+    let mut next = 0;
+    let mut texts = Vec::new();
+    for line in ordered {
+        texts.extend((line.position > next).then(|| gap(line.position - next)));
+        texts.push(line.text.clone());
+        next = line.position + 1;
+    }
+    texts.extend((next > 0 && total > next).then(|| gap(total - next)));
+    split::parts(texts, part_bytes)
+}
+
+fn gap(lines: usize) -> Masked {
+    Masked::join([Masked::from("[… "), lines.into(), " left out]".into()], "")
+}
+
+impl Line {
+    /// Its text without the speaker or the arrow.
+    pub fn said(&self) -> &str {
+        self.text.strip_prefix(self.kind.lead()).unwrap_or(&self.text)
+    }
+}
+
+impl Rank {
+    fn tier(self) -> usize {
+        match self {
+            Self::Action => 0,
+            Self::Prose { .. } => 1,
+            Self::LastReply => 2,
+            Self::HumanContinued => 3,
+            Self::Human => 4,
+        }
+    }
+}
+
+impl Ord for Line {
+    /// The weaker line is the greater.
+    fn cmp(&self, other: &Self) -> Ordering {
+        (Reverse(self.rank), self.spread).cmp(&(Reverse(other.rank), other.spread))
+    }
+}
+
+impl PartialOrd for Line {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Line {
+    fn eq(&self, other: &Self) -> bool {
+        self.position == other.position
+    }
+}
+
+impl Eq for Line {}
