@@ -51,7 +51,7 @@ pub fn benches(criterion: &mut Criterion) {
         let hook = || Recall::for_hook(&project).unwrap();
         run("search prices");
 
-        let cases: [(&str, &dyn Fn()); 9] = [
+        let cases: [(&str, &dyn Fn()); 10] = [
             ("kontext --version", &|| run("--version")),
             ("kontext search", &|| run("search 'retry webhooks that the provider repeats'")),
             ("kontext read", &|| run(&format!("read {}", generate::entry(7).id))),
@@ -59,6 +59,7 @@ pub fn benches(criterion: &mut Criterion) {
             ("kontext brief PATH", &|| run(&format!("brief {file}"))),
             ("kontext brief FOLDER", &|| run("brief services/cart")),
             ("kontext why", &|| run(&format!("why {file}"))),
+            ("kontext dashboard", &|| run("dashboard")),
             ("governing", &|| drop(hook().governing(&file, DEFAULT_BUDGET, |_| true).unwrap())),
             ("refresh the dashboard", &|| drop(dashboard::refresh(&project).unwrap())),
         ];

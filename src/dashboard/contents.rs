@@ -7,15 +7,17 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 use rayon::prelude::*;
 use serde::Serialize;
+use serde_json::value::RawValue;
 
 use super::markdown::inert_html;
 use crate::adapters::{Audit, Sent};
 use crate::error;
 use crate::handoff::{self, Bucket, Note};
 use crate::knowledge::{Candidate, Entry, Inbox, Kind, Status};
-use crate::mask::{Masked, Masker};
+use crate::mask::Masked;
 use crate::project::Project;
 use crate::recall::Recall;
+use crate::transcript::Redactor;
 
 /// Every list has the newest first. Saved context is grouped by branch, starting with this one.
 #[derive(Serialize)]
@@ -23,10 +25,16 @@ pub(super) struct Contents {
     repository: Masked,
     branch: Option<Masked>,
     written: Timestamp,
-    entries: Vec<Card>,
+    timeline: Box<RawValue>,
     inbox: Vec<Card>,
     context: Vec<SavedNote>,
     sent: Vec<Sent>,
+    problems: Vec<Masked>,
+}
+
+#[derive(Serialize)]
+pub(super) struct Timeline {
+    entries: Vec<Card>,
     problems: Vec<Masked>,
 }
 
@@ -66,37 +74,47 @@ struct SavedNote {
 }
 
 impl Contents {
-    pub fn gather(project: &Project, recall: &Recall) -> Result<Self> {
-        let (repo, masker, store) = (project.repo()?, project.masker()?, recall.store());
-        let listing = Inbox::open(project)?.list();
-        let unreadable = store.problems().iter().chain(&listing.problems);
-        let mut problems: Vec<_> = unreadable.map(ToString::to_string).collect();
+    pub fn gather(project: &Project, timeline: Box<RawValue>, redactor: &Redactor) -> Result<Self> {
+        let (repo, listing) = (project.repo()?, Inbox::open(project)?.list());
+        let mut problems: Vec<_> = listing.problems.iter().map(ToString::to_string).collect();
         let mut report = |error| problems.push(error::describe(&error));
         let sent = Audit::of(project)?.read().map_err(&mut report).unwrap_or_default();
         let mut notes = handoff::notes(project).map_err(report).unwrap_or_default();
         let branch = repo.branch();
         notes.sort_by_cached_key(|note| (note.branch != branch, note.branch.clone(), note.ended));
 
-        let marks: Vec<_> = store.entries().iter().map(|entry| marks(entry, recall)).collect();
-        let entries = store.entries().par_iter().zip(marks);
-        let entries = entries.map(|(entry, marks)| Card::new(entry, &marks, &masker));
-        let inbox = listing.candidates.par_iter().map(|it| Card::of_candidate(it, &masker));
+        let inbox = listing.candidates.par_iter().map(|it| Card::of_candidate(it, redactor));
         Ok(Self {
-            repository: masker.mask(&repo.slug()),
-            branch: branch.map(|branch| masker.mask(&branch)),
+            repository: redactor.mask(&repo.slug()),
+            branch: branch.map(|branch| redactor.mask(&branch)),
             written: Timestamp::now(),
-            entries: newest_first(entries.collect()),
+            timeline,
             inbox: newest_first(inbox.collect()),
-            context: notes.par_iter().map(|note| SavedNote::new(note, &masker)).collect(),
+            context: notes.par_iter().map(|note| SavedNote::new(note, redactor)).collect(),
             sent: sent.into_iter().rev().collect(),
-            problems: problems.iter().map(|problem| masker.mask(problem)).collect(),
+            problems: problems.iter().map(|problem| redactor.mask(problem)).collect(),
         })
     }
 }
 
+impl Timeline {
+    pub fn gather(recall: &Recall, redactor: &Redactor) -> Self {
+        let (entries, mut cards) = (recall.store().entries(), Vec::new());
+        let all_marks: Vec<_> = rayon::in_place_scope(|scope| {
+            scope.spawn(|_| cards = entries.par_iter().map(|it| Card::new(it, redactor)).collect());
+            entries.iter().map(|entry| marks(entry, recall)).collect()
+        });
+        for (card, marks) in cards.iter_mut().zip(all_marks) {
+            card.marks = marks.iter().map(|mark| redactor.mask(mark)).collect();
+        }
+        let problems = recall.store().problems().iter().map(|it| redactor.mask(&it.to_string()));
+        Self { entries: newest_first(cards), problems: problems.collect() }
+    }
+}
+
 impl Card {
-    fn new(entry: &Entry, marks: &[String], masker: &Masker) -> Self {
-        let mask = |text: &String| masker.mask(text);
+    fn new(entry: &Entry, redactor: &Redactor) -> Self {
+        let mask = |text: &String| redactor.mask(text);
         let mask_all = |texts: &[String]| texts.iter().map(mask).collect();
         let summary = entry.summary.as_ref().map(|summary| String::from(mask(summary)));
         let body = String::from(mask(&entry.body));
@@ -108,7 +126,7 @@ impl Card {
             status: entry.status,
             is_active: entry.is_active(),
             date: entry.date,
-            marks: mask_all(marks),
+            marks: Vec::new(),
             gist: inert_html(&Entry { summary, body, ..Entry::default() }.gist()),
             html,
             paths: mask_all(&entry.paths),
@@ -123,7 +141,7 @@ impl Card {
         }
     }
 
-    fn of_candidate(candidate: &Candidate, masker: &Masker) -> Self {
+    fn of_candidate(candidate: &Candidate, redactor: &Redactor) -> Self {
         let flags = [
             (candidate.is_private(), "private"),
             (candidate.uncertain, "uncertain"),
@@ -131,15 +149,15 @@ impl Card {
         ];
         Self {
             marks: set(flags).map(Masked::from).collect(),
-            source: candidate.source.as_ref().map(|source| masker.mask(source)),
-            evidence: candidate.evidence.iter().map(|quote| masker.mask(quote)).collect(),
-            ..Self::new(&candidate.entry, &[], masker)
+            source: candidate.source.as_ref().map(|source| redactor.mask(source)),
+            evidence: candidate.evidence.iter().map(|quote| redactor.mask(quote)).collect(),
+            ..Self::new(&candidate.entry, redactor)
         }
     }
 }
 
 impl SavedNote {
-    fn new(note: &Note, masker: &Masker) -> Self {
+    fn new(note: &Note, redactor: &Redactor) -> Self {
         let flags = [
             (note.ended, if note.superseded_by.is_some() { "superseded" } else { "closed" }),
             (note.uncertain, "uncertain"),
@@ -149,13 +167,13 @@ impl SavedNote {
         Self {
             id: note.id.clone(),
             kind: note.bucket,
-            content: masker.mask(&note.content),
-            evidence: masker.mask(&note.evidence),
+            content: redactor.mask(&note.content),
+            evidence: redactor.mask(&note.evidence),
             is_active: !note.ended,
             date: note.saved,
             marks: set(flags).collect(),
-            paths: note.files.iter().map(|file| masker.mask(file)).collect(),
-            branch: note.branch.as_ref().map(|branch| masker.mask(branch)),
+            paths: note.files.iter().map(|file| redactor.mask(file)).collect(),
+            branch: note.branch.as_ref().map(|branch| redactor.mask(branch)),
         }
     }
 }

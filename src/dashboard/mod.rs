@@ -9,22 +9,31 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use reqwest::Url;
+use serde_json::value::RawValue;
 use tempfile::NamedTempFile;
 
-use self::contents::Contents;
+use self::contents::{Contents, Timeline};
 use crate::project::Project;
-use crate::recall::Recall;
+use crate::recall::{Memo, Recall};
+use crate::transcript::Redactor;
 
 const FILE: &str = "dashboard.html";
 
 /// Writes the page for this worktree, and returns its path.
 pub fn write(project: &Project) -> Result<PathBuf> {
-    write_with(project, Recall::open)
+    write_with(project, Effort::Full)
 }
 
-/// As `write`, but leaves out the stale marks sooner than wait for a long history to be read.
+/// As `write`, but quick: it never waits for a long history to be read, and keeps the timeline
+/// while the entries, HEAD and the masking are the same.
 pub fn refresh(project: &Project) -> Result<PathBuf> {
-    write_with(project, Recall::for_hook)
+    write_with(project, Effort::Quick)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Effort {
+    Full,
+    Quick,
 }
 
 /// Where the page is or would be, as a `file:` URL.
@@ -33,14 +42,13 @@ pub fn url(project: &Project) -> Result<String> {
     url.map(Into::into).context("the dashboard's path cannot be written as a URL")
 }
 
-fn write_with<'a>(
-    project: &'a Project,
-    open: fn(&'a Project) -> Result<Recall<'a>>,
-) -> Result<PathBuf> {
+fn write_with(project: &Project, effort: Effort) -> Result<PathBuf> {
     let state = project.state()?;
     // Otherwise a slower writer could put an older page over a newer one.
     let _lock = state.lock("dashboard")?;
-    let page = page(&Contents::gather(project, &open(project)?)?)?;
+    let redactor = Redactor::new(project, None)?;
+    let timeline = timeline(project, &redactor, effort)?;
+    let page = page(&Contents::gather(project, timeline, &redactor)?)?;
     let path = state.path(FILE);
     let replace = || {
         // Private to the user, and not synced to disk, since it can be written again.
@@ -50,6 +58,25 @@ fn write_with<'a>(
     };
     replace().with_context(|| format!("cannot write {}", path.display()))?;
     Ok(path)
+}
+
+fn timeline(project: &Project, redactor: &Redactor, effort: Effort) -> Result<Box<RawValue>> {
+    let recall = match effort {
+        Effort::Full => Recall::open(project)?,
+        Effort::Quick => Recall::for_hook(project)?,
+    };
+    let (repo, state) = (project.repo()?, project.state()?);
+    let masking = (&project.config.secrets, repo.remotes());
+    let inputs = format!("{:?}", (masking, &repo.root, recall.revision()));
+    let memo = Memo::new(&state, "timeline");
+    if effort == Effort::Quick
+        && let Some(json) = memo.get(|_| inputs.clone())
+    {
+        return Ok(RawValue::from_string(json)?);
+    }
+    let json = serde_json::value::to_raw_value(&Timeline::gather(&recall, redactor))?;
+    memo.keep(&inputs, json.get());
+    Ok(json)
 }
 
 fn page(contents: &Contents) -> Result<String> {

@@ -24,7 +24,7 @@ const KINDS = ["decision", "convention", "pitfall", "incident", "architecture"];
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
 /** @type {Map<string, Row>} */
-const entries = new Map(data.entries.map((/** @type {Row} */ entry) => [entry.id, entry]));
+const entries = new Map(data.timeline.entries.map((/** @type {Row} */ entry) => [entry.id, entry]));
 
 /** @type {(spec: string, attributes?: Record<string, any>, ...children: Child[]) => HTMLElement} */
 function h(spec, attributes = {}, ...children) {
@@ -99,7 +99,7 @@ function factList(spec, facts) {
 
 /** @type {Map<string, Set<string>>} Each link in both directions, though files often state only one. */
 const links = new Map();
-for (const entry of data.entries) {
+for (const entry of data.timeline.entries) {
   for (const other of [...entry.supersedes, ...entry.superseded_by].filter((id) => entries.has(id))) {
     links.set(entry.id, (links.get(entry.id) ?? new Set()).add(other));
     links.set(other, (links.get(other) ?? new Set()).add(entry.id));
@@ -171,7 +171,7 @@ function sendCard(send) {
 function monthChart(rows) {
   const dated = (/** @type {Row[]} */ rows) => rows.filter((row) => row.date);
   const index = (/** @type {Row} */ row) => Number(row.date.slice(0, 4)) * 12 + Number(row.date.slice(5, 7)) - 1;
-  const all = dated(data.entries);
+  const all = dated(data.timeline.entries);
   if (all.length < 20) return [];
   const last = index(all[0]);
   const first = Math.min(Math.max(index(all[all.length - 1]), last - 119), last - 23);
@@ -208,7 +208,7 @@ const tabs = {
     label: "Timeline",
     about: ["What the team has recorded, newest first."],
     empty: ["Nothing is recorded yet. ", code("kontext distill --claude last"), " finds entries in a thread."],
-    rows: data.entries,
+    rows: data.timeline.entries,
     facets: (entry) => [...kindAndMarks(entry), ...(entry.is_active ? ["in force"] : [])],
     group: (entry) => (entry.date ? month(entry.date) : "Undated"),
     draw: entryCard,
@@ -339,8 +339,9 @@ function followAddress() {
 document.title = `${data.repository} · kontext`;
 byId("repository").textContent = data.repository;
 byId("written").textContent = [data.branch, `as of ${day(data.written)}, ${clock(data.written)}`].filter(Boolean).join(" · ");
-if (data.problems.length > 0) {
-  const lines = data.problems.map((/** @type {string} */ problem) => h("p.plain", {}, problem));
+const problems = [...data.timeline.problems, ...data.problems];
+if (problems.length > 0) {
+  const lines = problems.map((/** @type {string} */ problem) => h("p.plain", {}, problem));
   byId("problems").append(h("details", {}, h("summary", {}, `Could not be read: ${lines.length}`), ...lines));
 }
 byId("filter").addEventListener("input", draw);

@@ -64,7 +64,7 @@ impl Recall<'_> {
     pub fn brief(&self, paths: &[impl AsRef<str>], budget: usize) -> Result<Brief> {
         let paths = paths.iter().filter_map(|path| self.path(path.as_ref()).transpose());
         let paths: Vec<String> = paths.collect::<Result<_>>()?;
-        let governing = self.store.governing(&paths);
+        let governing = if paths.is_empty() { Vec::new() } else { self.store.governing(&paths) };
         let listed: HashSet<&str> = governing.iter().map(|entry| entry.file.as_str()).collect();
         let mut rest: Vec<Card> = self
             .store

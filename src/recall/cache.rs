@@ -9,6 +9,9 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::state::State;
 
+/// For another process that is writing.
+pub(super) const LONGEST_WAIT: Duration = Duration::from_secs(10);
+
 pub(super) struct Cache<'a> {
     pub state: &'a State,
     pub name: &'a str,
@@ -36,7 +39,7 @@ impl Cache<'_> {
     }
 
     fn prepared(&self, mut database: Connection) -> Result<Connection> {
-        database.busy_timeout(Duration::from_secs(10))?;
+        database.busy_timeout(LONGEST_WAIT)?;
         let is_new =
             |database: &Connection| {
                 database.pragma_query_value(None, "schema_version", |row| {

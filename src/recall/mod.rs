@@ -7,6 +7,7 @@ mod cache;
 mod drift;
 mod history;
 mod item;
+mod memo;
 mod read;
 mod search;
 mod uncommitted;
@@ -22,6 +23,7 @@ pub use self::brief::{Brief, DEFAULT_BUDGET};
 pub use self::drift::Drift;
 use self::history::{Coverage, History, Patience};
 pub use self::item::{Item, Unreviewed};
+pub(crate) use self::memo::Memo;
 pub use self::read::Reading;
 pub use self::search::{Hits, Query};
 pub use self::why::Why;
@@ -76,6 +78,11 @@ impl<'a> Recall<'a> {
 
     pub fn store(&self) -> &Store {
         &self.store
+    }
+
+    /// Changes with any entry, with HEAD, and once the history has been read.
+    pub fn revision(&self) -> String {
+        format!("{} {:?} {}", self.store.revision(), self.head(), self.history().is_some())
     }
 
     /// `typed` from the top of the repository, or `None` for the top itself.

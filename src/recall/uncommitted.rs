@@ -6,6 +6,7 @@ use std::fs;
 use anyhow::Result;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::Memo;
 use crate::git::Repo;
 use crate::knowledge::Store;
 use crate::state::State;
@@ -15,31 +16,20 @@ pub(super) fn files(repo: &Repo, head: Option<&str>, store: &Store) -> HashSet<S
     if store.layout().is_private {
         return HashSet::new();
     }
-    let seal = |status: &str| {
+    let revision = store.revision();
+    let inputs = |status: &str| {
         // Undoing an edit that only moved white space leaves the entry's revision as it was.
         let edited =
             status.split('\0').filter(|line| line.get(..2).is_some_and(|it| it.contains('M')));
         let time = |line: &str| fs::metadata(repo.root.join(line.get(3..)?)).ok()?.modified().ok();
         let times: Vec<_> = edited.map(time).collect();
-        let facts = format!("{head:?} {} {times:?} {status}", store.revision());
-        format!("{:016x}", xxh3_64(facts.as_bytes()))
+        format!("{head:?} {revision} {times:?}")
     };
-    let state = State::of(repo);
-    let name = format!("{:016x}.uncommitted", xxh3_64(repo.root.as_os_str().as_encoded_bytes()));
-    let kept = fs::read_to_string(state.path("cache").join(&name)).unwrap_or_default();
-    let status = match kept.split_once('\n') {
-        Some((sealed, status)) if sealed == seal(status) => status.to_owned(),
-        _ => {
-            let Ok(status) = status(repo, store) else {
-                return store.cards().map(|card| card.file.to_owned()).collect();
-            };
-            // A torn write breaks the seal.
-            let keep = |folder: std::path::PathBuf| {
-                fs::write(folder.join(&name), seal(&status) + "\n" + &status)
-            };
-            let _ = state.folder("cache").map(keep);
-            status
-        }
+    let (state, worktree) = (State::of(repo), xxh3_64(repo.root.as_os_str().as_encoded_bytes()));
+    let memo = Memo::new(&state, &format!("uncommitted-{worktree:016x}"));
+    let ask = || status(repo, store).ok().inspect(|status| memo.keep(&inputs(status), status));
+    let Some(status) = memo.get(inputs).or_else(ask) else {
+        return store.cards().map(|card| card.file.to_owned()).collect();
     };
     status.split('\0').filter_map(|line| line.get(3..)).map(str::to_owned).collect()
 }

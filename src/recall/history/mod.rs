@@ -8,12 +8,13 @@ mod catch_up;
 use std::collections::BTreeMap;
 use std::fs;
 use std::ops::RangeInclusive;
+use std::time::Duration;
 
 use anyhow::Result;
 use rusqlite::{Connection, OptionalExtension};
 
 use self::catch_up::catch_up;
-use super::cache::Cache;
+use super::cache::{Cache, LONGEST_WAIT};
 use crate::git::Repo;
 use crate::knowledge::{PathSet, paths};
 use crate::state::State;
@@ -71,6 +72,8 @@ impl History {
                 Some(tip) => tip,
                 None => catch_up(&mut database, repo, head, patience)?,
             };
+            // One read lock for all questions, which are many and small.
+            database.execute_batch("BEGIN")?;
             Ok(Self { line: line_to(&database, tip)?, database })
         };
         if patience == Patience::Wait { cache.with(open) } else { cache.on_disk(open) }
@@ -112,7 +115,12 @@ impl History {
         if near.len() >= WIDE {
             let bytes: Vec<u8> = touches.iter().flat_map(|touch| touch.to_bytes()).collect();
             let sql = "INSERT OR REPLACE INTO wide VALUES (?, ?, ?, ?, ?)";
+            // Keeping it is not worth a wait for other processes.
+            self.database.busy_timeout(Duration::from_millis(5))?;
+            self.database.execute_batch("COMMIT")?;
             let _ = self.database.execute(sql, (pattern, tip, files, &example, bytes));
+            self.database.busy_timeout(LONGEST_WAIT)?;
+            self.database.execute_batch("BEGIN")?;
         }
         Ok(Coverage { files, example, touches })
     }

@@ -35,12 +35,33 @@ fn the_page_shows_neither_the_remote_nor_a_secret() {
     let world = World::new();
     world.git("remote add origin git@git.example:big-client/shop.git");
     let token = ["gh", "p_", "Zx9Qm4Kd7Lw2Rt8Vb5Nc1Hy6Jf3Gs0PaUe4T"].concat();
-    world.record("deploy", "", &format!("Use {token}."));
+    world.record(
+        "deploy",
+        "",
+        &format!("Use {token} at https://git.example/big-client/shop/pull/7."),
+    );
     world.run("dashboard").success();
     let page = world.read(PAGE);
     for hidden in ["git.example", "big-client", &token] {
         assert!(!page.contains(hidden), "{hidden}");
     }
+}
+
+#[test]
+fn a_refresh_follows_the_entries_the_commits_and_the_masking() {
+    let world = shop();
+    let refreshed = || {
+        kontext::dashboard::refresh(&world.without_settings()).unwrap();
+        world.read(PAGE)
+    };
+    assert!(refreshed().contains("[\"uncommitted\"]"));
+    world.git("add .");
+    world.git("commit -qm Record");
+    assert!(!refreshed().contains("[\"uncommitted\"]"));
+    world.record("mirror", "", "See https://git.example/big-client/shop/pull/7.");
+    assert!(refreshed().contains("big-client") && refreshed().contains("big-client"));
+    world.git("remote add origin git@git.example:big-client/shop.git");
+    assert!(!refreshed().contains("big-client"));
 }
 
 /// What the page has drawn at `fragment`, after `script` has run in it.

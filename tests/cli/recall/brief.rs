@@ -1,7 +1,4 @@
 use insta::assert_snapshot;
-use kontext::config::Config;
-use kontext::git::Repo;
-use kontext::project::Project;
 use kontext::recall::Recall;
 
 use super::{commit, ids, run_in};
@@ -20,11 +17,6 @@ fn shop() -> World {
     world.propose("cache-rates", "paths: [src/pricing/]", "For a minute.");
     world.propose("spell-check", "paths: [docs/]", "In CI.");
     world
-}
-
-/// With no settings, so that none of the user's are read.
-fn project(world: &World) -> Project {
-    Project::new(world.repo.clone(), Repo::discover(&world.repo).unwrap(), Config::default())
 }
 
 #[test]
@@ -83,7 +75,7 @@ fn every_budget_is_kept_and_every_entry_is_shown_or_counted() {
         let paths = ["", "paths: [src/]", "paths: [lib/]"][n % 3];
         world.record(&format!("rule-{n}"), paths, &"Größe zählt. ".repeat(n));
     }
-    let project = project(&world);
+    let project = world.without_settings();
     let recall = Recall::open(&project).unwrap();
     for (paths, total) in [(&["src/pricing"][..], 65), (&["new.rs"], 64), (&[], 66)] {
         for budget in (40..9000).step_by(131) {
@@ -123,7 +115,7 @@ fn a_hook_gets_no_candidate_and_no_half_of_a_secret() {
     let world = shop();
     let token = ["gh", "p_", "Zx9Qm4Kd7Lw2Rt8Vb5Nc1Hy6Jf3Gs0PaUe4T"].concat();
     world.record("deploy", "paths: [ci/]", &format!("{}={token} and more", "x.".repeat(232)));
-    let project = project(&world);
+    let project = world.without_settings();
     let recall = Recall::for_hook(&project).unwrap();
     let text = recall.brief(&["ci", "src"], 2000).unwrap().to_string();
     assert!(text.contains("x.x.") && !text.contains(&token[..6]) && !text.contains("cache rates"));

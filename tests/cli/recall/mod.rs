@@ -4,11 +4,19 @@ mod read;
 mod search;
 mod why;
 
+use kontext::config::Config;
+use kontext::git::Repo;
+use kontext::project::Project;
 use serde_json::Value;
 
 use crate::world::{Outcome, World, finish};
 
 impl World {
+    /// For calls into the library, which must not read the settings of whoever runs the tests.
+    pub fn without_settings(&self) -> Project {
+        Project::new(self.repo.clone(), Repo::discover(&self.repo).unwrap(), Config::default())
+    }
+
     /// Writes the entry `id`, whose title is its id in words. `front` is more front matter.
     pub fn record(&self, id: &str, front: &str, body: &str) {
         let title = id.replace('-', " ");
