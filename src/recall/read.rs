@@ -40,9 +40,8 @@ impl Recall<'_> {
             let file = self.path(typed).ok()??;
             self.store.entry(&self.store.cards().find(|card| card.file == file)?)
         };
-        let id = self.unmasked_id(typed).unwrap_or(typed);
-        let waiting = || self.candidate(id).map(|candidate| candidate.entry.clone());
-        if let Some(entry) = by_file().or_else(|| self.store.get(id)).or_else(waiting) {
+        let waiting = || self.candidate(typed).map(|candidate| candidate.entry.clone());
+        if let Some(entry) = by_file().or_else(|| self.store.get(typed)).or_else(waiting) {
             return Ok(entry);
         }
         // One look-up over both, so that a part of an id that fits one of each is ambiguous.
@@ -50,15 +49,6 @@ impl Recall<'_> {
         let all: Vec<_> = recorded.chain(self.candidates().iter().map(|it| &it.entry)).collect();
         let hint = "`kontext search` finds entries";
         lookup::one(&all, |entry| &entry.id, typed, "entry", hint).map(|entry| (*entry).clone())
-    }
-
-    /// An id spells its title, so a model may only ever have seen it masked.
-    fn unmasked_id(&self, typed: &str) -> Option<&str> {
-        let masker = self.masker.as_ref().filter(|_| typed.contains("[redacted:"))?;
-        let waiting = self.candidates().iter().map(|candidate| candidate.entry.id.as_str());
-        let ids = self.store.cards().map(|card| card.id).chain(waiting);
-        let mut fitting = ids.filter(|id| masker.mask(id).as_str() == typed);
-        fitting.next().filter(|_| fitting.next().is_none())
     }
 }
 
