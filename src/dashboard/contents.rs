@@ -80,6 +80,9 @@ impl Contents {
         let mut report = |error| problems.push(error::describe(&error));
         let sent = Audit::of(project)?.read().map_err(&mut report).unwrap_or_default();
         let mut notes = handoff::notes(project).map_err(report).unwrap_or_default();
+        // A thread may be named after a file. The destination stays as it is, being the point.
+        let mask_thread =
+            |it: Sent| Sent { thread: it.thread.map(|name| redactor.mask(&name).into()), ..it };
         let branch = repo.branch();
         notes.sort_by_cached_key(|note| (note.branch != branch, note.branch.clone(), note.ended));
 
@@ -91,7 +94,7 @@ impl Contents {
             timeline,
             inbox: newest_first(inbox.collect()),
             context: notes.par_iter().map(|note| SavedNote::new(note, redactor)).collect(),
-            sent: sent.into_iter().rev().collect(),
+            sent: sent.into_iter().rev().map(mask_thread).collect(),
             problems: problems.iter().map(|problem| redactor.mask(problem)).collect(),
         })
     }

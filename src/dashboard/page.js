@@ -19,6 +19,7 @@
 const PAGE = 60;
 const MAX_CHAIN = 12;
 const KINDS = ["decision", "convention", "pitfall", "incident", "architecture"];
+const FACET_ORDER = [...KINDS, "constraint", "open", "gotcha", "map", "pref", "in force", "stale", "uncertain"];
 
 /** @type {(id: string) => any} */
 const byId = (id) => document.getElementById(id);
@@ -278,7 +279,7 @@ function draw() {
     h("a", { href: `#${name}`, "aria-current": each === tab ? "page" : null }, each.label, count(matching(each).length))));
 
   view.rows = matching(tab).filter((row) => [...view.facets].every((facet) => tab.facets(row).includes(facet)));
-  const counts = new Map([...KINDS, ...view.facets].map((facet) => [facet, 0]));
+  const counts = new Map([...FACET_ORDER, ...view.facets].map((facet) => [facet, 0]));
   for (const facet of view.rows.flatMap(tab.facets)) counts.set(facet, (counts.get(facet) ?? 0) + 1);
   const offered = [...counts].filter(([facet, n]) => n > 0 || view.facets.has(facet));
   byId("facets").replaceChildren(...offered.map(([facet, n]) => {
