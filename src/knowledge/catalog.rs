@@ -24,7 +24,7 @@ use crate::error;
 use crate::state::State;
 
 /// Changes whenever the same file would parse to something else.
-const FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), "/3");
+const FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), "/4");
 const FOLDER: &str = "cache/catalogs";
 /// An index row is a stamp, a checksum, and the lengths of a key and of a value.
 const ROW_WORDS: usize = 4;

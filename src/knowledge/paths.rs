@@ -12,10 +12,12 @@ pub use super::typed_path::in_repository;
 
 /// `path` as it is stored and compared: forward slashes, and no `./` or `/` in front.
 pub fn tidy(path: &str) -> String {
-    let path = path.trim().replace('\\', "/").replace(char::is_control, "");
-    let parts: Vec<_> = path.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
+    let path = path.replace('\\', "/").replace(char::is_control, "");
+    let path = path.trim();
+    let parts: Vec<_> =
+        path.split('/').map(str::trim).filter(|part| !matches!(*part, "" | ".")).collect();
     match (parts.is_empty(), path.ends_with('/')) {
-        (true, _) if path.is_empty() => path,
+        (true, _) if path.is_empty() => String::new(),
         (true, _) => "**".to_owned(),
         (false, true) => parts.join("/") + "/",
         (false, false) => parts.join("/"),
@@ -121,6 +123,7 @@ mod tests {
             ("app/[id]/**", "app/[id]/page.tsx", true),
             ("src/[", "src/a", false),
             (".", "src/a.rs", true),
+            ("\x1b ./ src", "src/a.rs", true),
         ] {
             let found = PathSet::new([path]).covered_by(&tidy(pattern)).count();
             assert_eq!(found == 1, is_covered, "{pattern} on {path}");
