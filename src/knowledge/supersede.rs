@@ -5,15 +5,15 @@ use std::ops::Range;
 use anyhow::Result;
 
 use super::front_matter::{FrontMatter, scalar};
-use super::{Entry, adr, prose};
+use super::{Entry, adr, parse, prose};
 use crate::state::files;
 
 /// `saved`, the file of `old`, with `new` as its successor. Line endings and encoding stay.
 pub(super) fn marked(saved: &[u8], old: &Entry, new: &Entry) -> Result<Vec<u8>> {
     let text = files::text_from(saved)?;
-    let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
-    let mut lines: Vec<String> = text.split_inclusive('\n').map(str::to_owned).collect();
-    let mut edits = edits(&text, old, new)?;
+    let newline = ["\r\n", "\r"].into_iter().find(|end| text.contains(end)).unwrap_or("\n");
+    let mut lines = lines(&text);
+    let mut edits = edits(&parse::text_of(saved)?, old, new)?;
     // From the bottom up, so that each edit finds its lines where they were.
     edits.sort_by_key(|(lines, _)| lines.start);
     for (range, replacement) in edits.into_iter().rev() {
@@ -27,6 +27,18 @@ pub(super) fn marked(saved: &[u8], old: &Entry, new: &Entry) -> Result<Vec<u8>> 
         [0xfe, 0xff, ..] => utf16().flat_map(u16::to_be_bytes).collect(),
         _ => text.into_bytes(),
     })
+}
+
+/// Each with its ending, and as many as the parser sees: a lone carriage return ends one too.
+fn lines(text: &str) -> Vec<String> {
+    let mut lines = Vec::<String>::new();
+    for piece in text.split_inclusive(['\r', '\n']) {
+        match lines.last_mut() {
+            Some(line) if piece == "\n" && line.ends_with('\r') => line.push('\n'),
+            _ => lines.push(piece.to_owned()),
+        }
+    }
+    lines
 }
 
 fn edits(text: &str, old: &Entry, new: &Entry) -> Result<Vec<(Range<usize>, String)>> {

@@ -168,6 +168,13 @@ fn what_cannot_be_read_is_refused_with_its_cause() {
     assert!(refusal(b"caf\xe9").contains("UTF-8"));
 }
 
+#[test]
+fn superseding_finds_its_lines_whatever_ends_them() {
+    let text = "---\rstatus: accepted\r---\rWhy.\r";
+    let marked = supersede::marked(text.as_bytes(), &entry(text), &entry(CLEAN)).unwrap();
+    assert_eq!(marked, b"---\rstatus: superseded\rsuperseded_by: round\r---\rWhy.\r");
+}
+
 /// Pieces that mean something to YAML, Markdown or a decision record.
 fn troublesome_text() -> impl Strategy<Value = String> {
     const PIECES: &[&str] = &[
