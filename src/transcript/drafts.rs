@@ -119,11 +119,8 @@ impl Drafts {
     pub fn rewind(&mut self, requests: usize) {
         let abandoned = self.requests.split_off(self.requests.len().saturating_sub(requests));
         if let Some((_, first)) = abandoned.front() {
-            let requests = count(abandoned.len(), "request", "requests");
-            self.turn(
-                TurnKind::Rewind,
-                format!("abandoned {requests} and the work since: {first}"),
-            );
+            let requests = count(abandoned.len(), "request", "requests, starting with");
+            self.turn(TurnKind::Rewind, format!("abandoned {requests}: {first}"));
         }
     }
 
@@ -142,8 +139,9 @@ impl Drafts {
     pub fn turn(&mut self, kind: TurnKind, text: String) {
         let text = tidy(text);
         let fingerprint = xxh3_64_with_seed(text.as_bytes(), kind as u64);
-        let is_repeated_edit = kind == TurnKind::Edit && fingerprint == self.last;
-        if !text.is_empty() && !is_repeated_edit {
+        let is_repeat =
+            matches!(kind, TurnKind::Edit | TurnKind::Notification) && fingerprint == self.last;
+        if !text.is_empty() && !is_repeat {
             self.ready.warnings.elided += usize::from(text.ends_with(read::ELIDED));
             (self.last, self.bytes) = (fingerprint, self.bytes + text.len());
             self.note(Note::Turn(Draft { kind, text, fingerprint, path: None }));

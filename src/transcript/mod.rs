@@ -16,7 +16,7 @@ mod paragraphs;
 pub mod read;
 pub mod records;
 pub mod redact;
-mod scope;
+pub mod scope;
 mod shell;
 mod source;
 pub mod split;

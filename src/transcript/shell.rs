@@ -70,8 +70,21 @@ fn outline(script: &str, nesting: usize) -> String {
     let script = without_here_documents(script);
     let (mut outline, mut done) = (String::with_capacity(script.len()), 0);
     let mut scanner = Scanner { script: &script, at: 0, words: Vec::new() };
+    let is_group_kept = script.contains("} >") || script.contains("done >");
     while scanner.next_pipeline() {
-        for (range, replacement) in contents(&script, &scanner.words, nesting) {
+        let mut changes = contents(&script, &scanner.words, is_group_kept, nesting);
+        changes.extend(documents(&script, &scanner.words));
+        changes.sort_by_key(|(range, _)| range.start);
+        // The outline will be shown on one line.
+        let goes_on = |last: &Range<usize>| {
+            matches!(&script[last.clone()], "do" | "then" | "else" | "|" | "{")
+        };
+        if script[..scanner.at].ends_with('\n')
+            && scanner.words.last().is_some_and(|last| !goes_on(last))
+        {
+            changes.push((scanner.at - 1..scanner.at, "; ".to_owned()));
+        }
+        for (range, replacement) in changes {
             if range.start >= done {
                 outline.extend([&script[done..range.start], &replacement]);
                 done = range.end;
@@ -88,8 +101,9 @@ fn without_here_documents(mut script: &str) -> String {
         let mut done = 0;
         for (operator, delimiter) in here_documents(line) {
             let body;
-            (body, rest) = here_document(rest, delimiter);
             let before = &line[done..operator.start];
+            (body, rest) =
+                here_document(rest, delimiter, before.contains("$(") || before.contains("c "));
             done = operator.end;
             match (is_commit_message(before), before.strip_suffix("$(cat ")) {
                 (true, Some(before)) => {
@@ -134,12 +148,13 @@ fn here_documents(line: &str) -> impl Iterator<Item = (Range<usize>, &str)> {
 }
 
 /// The body and what follows it. Without its closing line, all the rest is the body.
-fn here_document<'a>(text: &'a str, delimiter: &str) -> (&'a str, &'a str) {
+fn here_document<'a>(text: &'a str, delimiter: &str, is_enclosed: bool) -> (&'a str, &'a str) {
     let mut start = 0;
     for line in text.split_inclusive('\n') {
         // An indented word is content, unless by tabs. A quote may close an enclosing `sh -c`.
         let rest = line.trim_start_matches('\t').strip_prefix(delimiter);
-        if let Some(rest) = rest.filter(|rest| rest.trim_end().chars().all(|c| ")\"'".contains(c)))
+        if let Some(rest) =
+            rest.filter(|rest| rest.trim_end().chars().all(|c| is_enclosed && ")\"'".contains(c)))
         {
             let end = start + line.len() - if rest.trim().is_empty() { 0 } else { rest.len() };
             return (text[..start].trim_end(), &text[end..]);
@@ -174,6 +189,7 @@ impl Scanner<'_> {
                 | [b'\\', b'\n', ..]
                 | [b'>', b'>' | b'&', ..] => 2,
                 [b'<', b'<', b'<', ..] => 3,
+                [b'#', ..] => memchr::memchr(b'\n', rest).unwrap_or(rest.len()),
                 [b' ' | b'\t' | b';' | b'\n' | b'|' | b'>' | b'&', ..] => 1,
                 _ => word_length(rest),
             };
@@ -203,20 +219,41 @@ fn word_length(bytes: &[u8]) -> usize {
     bytes.len()
 }
 
+/// Quoted arguments of several lines. Outside a commit they are scripts or documents.
+fn documents(script: &str, words: &[Range<usize>]) -> Vec<(Range<usize>, String)> {
+    let document = |range: &Range<usize>| {
+        let word = &script[range.clone()];
+        let quote = word[..word.find('\n')?].find(['\'', '"'])?;
+        Some((range.start + quote..range.end, GAP.to_owned()))
+    };
+    let has = |wanted| words.iter().any(|range| &script[range.clone()] == wanted);
+    if has("git") && has("commit") {
+        Vec::new()
+    } else {
+        words.iter().filter_map(document).collect()
+    }
+}
+
 /// The stretches of one pipeline that are file contents, and what stands in for each.
-fn contents(script: &str, words: &[Range<usize>], nesting: usize) -> Vec<(Range<usize>, String)> {
+fn contents(
+    script: &str,
+    words: &[Range<usize>],
+    is_group_kept: bool,
+    nesting: usize,
+) -> Vec<(Range<usize>, String)> {
     let word = |index: usize| words.get(index).map_or("", |range| &script[range.clone()]);
     let is_operator =
         |index: usize| matches!(word(index), "" | "|" | ">" | ">>" | ">&" | "&" | "<<<");
-    let is_kept = (0..words.len()).any(|index| match word(index) {
-        ">" | ">>" => word(index + 1) != "/dev/null",
-        "|" => {
-            matches!(word(index + 1), "tee" | "sudo" | "patch" | "base64" | "git")
-                && word(index + 2) != "commit"
-                || is_interpreter(word(index + 1))
-        }
-        _ => false,
-    });
+    let is_kept = is_group_kept
+        || (0..words.len()).any(|index| match word(index) {
+            ">" | ">>" => word(index + 1) != "/dev/null",
+            "|" => {
+                matches!(word(index + 1), "tee" | "sudo" | "patch" | "base64" | "git")
+                    && word(index + 2) != "commit"
+                    || is_interpreter(word(index + 1))
+            }
+            _ => false,
+        });
     let (mut found, mut index) = (Vec::new(), 0);
     while index < words.len() {
         let program = word(index).trim_start_matches(['(', '{', '$']);
@@ -282,12 +319,17 @@ mod tests {
             ("echo done > /dev/null; echo ok", "echo done > /dev/null; echo ok"),
             (
                 "cat > a.py <<'EOF'\nbody\n  EOF\nmore\nEOF\npython a.py",
-                "cat > a.py <<…\npython a.py",
+                "cat > a.py <<…; python a.py",
             ),
             ("cat <<-END | tee a\n\tbody\n\tEND", "cat <<… | tee a"),
             ("cat > a <<EOF\nnever closed", "cat > a <<…"),
-            ("diff <<A <<B\none\nA\ntwo\nB\nls", "diff <<… <<…\nls"),
-            ("echo $((1 << 2))\nls", "echo $((1 << 2))\nls"),
+            ("diff <<A <<B\none\nA\ntwo\nB\nls", "diff <<… <<…; ls"),
+            ("echo $((1 << 2))\nls", "echo $((1 << 2)); ls"),
+            ("# don't stop\nls", "# don't stop; ls"),
+            ("TEXT='one\ntwo'; echo \"$TEXT\" > a", "TEXT=…; echo … > a"),
+            ("{ echo one; echo two; } > a", "{ echo …; echo …; } > a"),
+            ("gh pr create --body \"$(cat <<EOF\nbody\nEOF\n)\" -d", "gh pr create --body … -d"),
+            ("cat > a <<EOF\nEOF\"\nbody\nEOF", "cat > a <<…"),
             ("uv run python3.12 -c 'import os\nprint(1)' x", "uv run python3.12 -c … x"),
             ("node -e \"a(\\\"; b\\\")\" && ls", "node -e … && ls"),
             ("perl -0pi -e 's/old/new/' a.txt", "perl -0pi -e … a.txt"),

@@ -40,7 +40,9 @@ impl Normaliser {
             draft.path = Some(text.to_string());
         }
         if draft.kind == TurnKind::Command {
-            text = text.strip_prefix("cd . && ").map(|rest| rest.to_owned().into()).unwrap_or(text);
+            text = (text.strip_prefix("cd . && ").or(text.strip_prefix("cd .; ")))
+                .map(|rest| rest.to_owned().into())
+                .unwrap_or(text);
         }
         draft.text = self.remotes.hide(text).into_owned();
     }

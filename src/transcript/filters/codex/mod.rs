@@ -98,7 +98,9 @@ impl Filter for Codex {
             }
             Event::Answered(..) => {}
             Event::Notification(text) => drafts.turn(TurnKind::Notification, text),
-            Event::Compacted => self.held.retain(|(kind, ..)| *kind != TurnKind::Agent),
+            Event::Compacted(summary) => self.held.retain(|(kind, text, _)| {
+                *kind != TurnKind::Agent || !(self.has_events || summary.contains(text))
+            }),
             Event::RolledBack(requests) => drafts.rewind(requests),
         }
     }
@@ -126,7 +128,9 @@ impl Codex {
     fn say(&mut self, kind: TurnKind, copy: Form, text: String, ordinal: u64, drafts: &mut Drafts) {
         if copy == Form::Event {
             self.has_events |= kind == TurnKind::Human;
-            self.held.retain(|(held, said, _)| *held == TurnKind::Agent && *said != text);
+            self.held.retain(|(held, said, _)| {
+                *held != kind || (kind == TurnKind::Agent && *said != text)
+            });
             self.release(drafts);
             if kind == TurnKind::Agent {
                 self.is_first_copy(&text, copy);

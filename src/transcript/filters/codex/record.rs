@@ -41,7 +41,8 @@ pub enum Event {
     Asked(String, Vec<(String, String)>),
     Answered(String, Vec<(String, String)>),
     Notification(String),
-    Compacted,
+    /// With the summary, where the record has it.
+    Compacted(String),
     RolledBack(usize),
 }
 
@@ -91,7 +92,7 @@ pub fn read(record: Json, emit: Emit) -> bool {
         "event_msg" => event(payload, emit),
         "session_meta" => emit(session(payload)),
         "turn_context" => emit(Event::RanIn(payload.text("cwd").to_owned())),
-        "compacted" => emit(Event::Compacted),
+        "compacted" => emit(Event::Compacted(payload.text("message").to_owned())),
         "" if is_bare_header(record) => emit(session(record)),
         "" => return record.has("record_type"),
         other => return BOOKKEEPING.contains(&other) || item(record, emit),
@@ -153,7 +154,7 @@ fn event(event: Json, emit: Emit) {
         "agent_message" => reply(Form::Event, event.get("message"), emit),
         "item_completed" => completed(event.get("item"), emit),
         "patch_apply_end" if event.is_true("success") => changes(event, emit),
-        "context_compacted" => emit(Event::Compacted),
+        "context_compacted" => emit(Event::Compacted(String::new())),
         "thread_name_updated" => emit(Event::Title(event.text("thread_name").to_owned())),
         "thread_rolled_back" => {
             emit(Event::RolledBack(event.get("num_turns").as_u64().unwrap_or(1) as usize))
