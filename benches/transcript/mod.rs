@@ -9,7 +9,7 @@ use anyhow::Result;
 use criterion::{BatchSize, Criterion, Throughput};
 use futures::{Stream, StreamExt, TryStreamExt, stream};
 use kontext::project::Project;
-use kontext::transcript::read::Batches;
+use kontext::transcript::read::{Batches, Lines};
 use kontext::transcript::{
     Agent, Ending, Source, Transcript, Tuning, filter, normalise, redact, scope,
 };
@@ -52,16 +52,15 @@ pub fn benches(criterion: &mut Criterion) {
 
         let batches = || Batches::new(source.open().unwrap(), tuning.batch_bytes);
         group.bench_function("read", |bencher| bencher.iter(|| batches().count()));
-        let lines = || stream::iter(batches().collect::<Vec<_>>()).boxed();
+        let lines = || Box::new(batches().collect::<Vec<_>>().into_iter()) as Lines;
         for (name, skips_ahead) in [("filter", true), ("filter-without-skipping", false)] {
-            let stage = |lines| {
-                drain(filter::turns(lines, agent, Tuning { skips_ahead, ..tuning }).unwrap())
-            };
+            let stage =
+                |lines| drain(filter::turns(lines, agent, Tuning { skips_ahead, ..tuning }));
             group.bench_function(name, |bencher| {
                 bencher.iter_batched(lines, stage, BatchSize::PerIteration)
             });
         }
-        let drafts = filter::turns(lines(), agent, tuning).unwrap();
+        let drafts = filter::turns(lines(), agent, tuning);
         let (_, drafts) =
             block_on(scope::follow(drafts, &source, &project, Ending::default())).unwrap();
         let drafts = drain(drafts);

@@ -1,6 +1,5 @@
 //! The agents whose threads can be read. Adding one takes a file in `filters/` and a line here.
 
-use anyhow::Result;
 use serde::Serialize;
 
 use super::filter::Format;
@@ -36,14 +35,14 @@ impl Agent {
         Self::ALL.into_iter().find(|agent| agent.name().eq_ignore_ascii_case(name))
     }
 
-    pub(super) fn format(self) -> Result<Format> {
-        Ok(match self {
+    pub(super) fn format(self) -> Format {
+        match self {
             Self::Claude => Format::of::<claude::Claude>(),
             Self::Codex => Format::of::<codex::Codex>(),
             Self::Gemini => Format::of::<gemini::Gemini>(),
             Self::Copilot => Format::of::<copilot::Copilot>(),
             Self::Cursor => Format::of::<cursor::Cursor>(),
             Self::OpenCode => Format::of::<opencode::OpenCode>(),
-        })
+        }
     }
 }

@@ -7,7 +7,7 @@ use std::io::{self, Cursor, Read};
 use anyhow::{Result, bail, ensure};
 use bstr::ByteSlice;
 
-use super::read::{self, Batch, Batches};
+use super::read::{self, Batches, Lines};
 use super::records::Parser;
 use super::source::Input;
 use super::{Agent, Json, Source, Tuning};
@@ -18,7 +18,7 @@ pub(super) const MAX_HEAD_BYTES: usize = 4 << 20;
 
 pub enum Content {
     /// Batches of raw lines, tool output and all. `records::Parser` decodes them.
-    Records(Agent, Box<dyn Iterator<Item = io::Result<Batch>> + Send>),
+    Records(Agent, Lines),
     Text(Input),
 }
 
@@ -46,8 +46,7 @@ impl Content {
 
 impl Agent {
     pub(super) fn of_record(record: Json) -> Option<Self> {
-        let recognises = |agent: &Self| agent.format().is_ok_and(|it| (it.recognises)(record));
-        Self::ALL.into_iter().find(recognises)
+        Self::ALL.into_iter().find(|agent| (agent.format().recognises)(record))
     }
 
     pub(super) fn of_line(line: &[u8]) -> Option<Self> {
@@ -114,7 +113,7 @@ fn recognise(mut batches: Batches, expected: Option<Agent>) -> Result<Content> {
         Some(agent) => {
             Ok(Content::Records(agent, Box::new(seen.into_iter().map(Ok).chain(batches))))
         }
-        None if seen.iter().any(|batch| batch.is_oversized) => bail!(
+        None if seen.iter().any(|batch| batch.oversized > 0) => bail!(
             "its JSON is over the limit of {} MiB for a record, or {} MiB for a pretty-printed file",
             read::MAX_RECORD_BYTES >> 20,
             read::MAX_DOCUMENT_BYTES >> 20

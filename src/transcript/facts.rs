@@ -49,7 +49,7 @@ impl Agent {
     }
 
     fn facts_in<'a>(self, mut lines: impl Iterator<Item = &'a [u8]>) -> Facts {
-        self.format().map(|format| (format.facts)(&mut lines)).unwrap_or_default()
+        (self.format().facts)(&mut lines)
     }
 }
 

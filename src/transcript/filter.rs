@@ -3,7 +3,6 @@
 //! Records are chosen by allow-list. They are read in parallel into events, which a filter then
 //! takes in order, since what one means can depend on those before it.
 
-use std::io;
 use std::sync::LazyLock;
 
 use anyhow::Result;
@@ -12,12 +11,11 @@ use futures::{StreamExt, TryStreamExt};
 use memchr::memmem::Finder;
 
 use super::drafts::{Drafted, Drafts};
-use super::read::Batch;
+use super::read::{self, Batch, Lines};
 use super::records::Parser;
 use super::{Agent, Facts, Json, Tuning, Warnings, facts};
 use crate::parallel;
 
-pub type Lines = BoxStream<'static, io::Result<Batch>>;
 pub type DraftStream = BoxStream<'static, Result<Drafted>>;
 
 pub(super) trait Filter: Default + Send + 'static {
@@ -53,14 +51,14 @@ impl Format {
     }
 }
 
-/// This stage by itself.
-pub fn turns(lines: Lines, agent: Agent, tuning: Tuning) -> Result<DraftStream> {
-    Ok((agent.format()?.drafts)(lines, tuning))
+pub fn turns(lines: Lines, agent: Agent, tuning: Tuning) -> DraftStream {
+    (agent.format().drafts)(lines, tuning)
 }
 
 fn drafts<F: Filter>(lines: Lines, tuning: Tuning) -> DraftStream {
-    let events =
-        parallel::map(lines, move |batch| anyhow::Ok(events::<F>(&batch?, tuning))).boxed();
+    let may_matter = move |line: &[u8]| !tuning.skips_ahead || F::may_matter(line);
+    let lines = parallel::read_ahead(read::sieved(lines, tuning.batch_bytes * 2, may_matter));
+    let events = parallel::map(lines, |batch| anyhow::Ok(events::<F>(&batch?))).boxed();
     let start = Some((events, F::default(), Drafts::default()));
     let drafted = stream::try_unfold(start, async |state| {
         let Some((mut events, mut filter, mut drafts)) = state else { return Ok(None) };
@@ -77,14 +75,14 @@ fn drafts<F: Filter>(lines: Lines, tuning: Tuning) -> DraftStream {
     drafted.boxed()
 }
 
-fn events<F: Filter>(batch: &Batch, tuning: Tuning) -> (Vec<F::Event>, Warnings) {
+fn events<F: Filter>(batch: &Batch) -> (Vec<F::Event>, Warnings) {
     let (mut parser, mut events, mut unknown) = (Parser::default(), Vec::new(), 0);
-    for line in batch.lines().filter(|line| !tuning.skips_ahead || F::may_matter(line)) {
+    for line in batch.lines() {
         parser.records(line, |record| unknown += usize::from(!F::read(record, &mut events)));
     }
-    let warnings = Warnings { unknown, ..parser.warnings };
-    let oversized = Warnings { damaged: 0, oversized: 1, ..warnings };
-    (events, if batch.is_oversized { oversized } else { warnings })
+    // What is left of an oversized record looks damaged.
+    let damaged = parser.warnings.damaged.saturating_sub(batch.oversized);
+    (events, Warnings { unknown, damaged, oversized: batch.oversized, ..parser.warnings })
 }
 
 /// Where objects open in a line of compact JSON, after its first. In a string the quote is escaped.

@@ -15,6 +15,9 @@ pub fn without_injected(text: &str) -> Cow<'_, str> {
 /// `text` without these elements. A tag that is never closed is only being talked about, and stays.
 pub fn without<'a>(text: &'a str, tags: &[&str]) -> Cow<'a, str> {
     let mut text = Cow::Borrowed(text);
+    if memchr::memchr(b'<', text.as_bytes()).is_none() {
+        return text;
+    }
     for tag in tags {
         let (mut kept, mut rest) = (String::new(), &*text);
         while let Some((whole, _)) = element(rest, tag) {

@@ -68,7 +68,7 @@ pub struct Tuning {
 
 impl Default for Tuning {
     fn default() -> Self {
-        Self { batch_bytes: 512 << 10, skips_ahead: true }
+        Self { batch_bytes: 128 << 10, skips_ahead: true }
     }
 }
 
@@ -86,10 +86,7 @@ impl Transcript {
             move || Content::of(&source, tuning)
         });
         let (agent, drafts) = match detecting.await?.context(failure.clone())? {
-            Content::Records(agent, lines) => {
-                let lines = parallel::read_ahead(lines).boxed();
-                (Some(agent), (agent.format()?.drafts)(lines, tuning))
-            }
+            Content::Records(agent, lines) => (Some(agent), filter::turns(lines, agent, tuning)),
             Content::Text(text) => {
                 (None, parallel::read_ahead(paragraphs::of(text, masker)).boxed())
             }

@@ -164,8 +164,11 @@ fn without_records(paragraph: &[u8]) -> (Cow<'_, [u8]>, usize) {
     if KEY.find(paragraph).is_none() {
         return (paragraph.into(), 0);
     }
-    let is_record =
-        |line: &&[u8]| line.trim_ascii_end().ends_with(b"}") && Agent::of_line(line).is_some();
+    let is_record = |line: &&[u8]| {
+        line.trim_ascii_end().ends_with(b"}")
+            && KEY.find(line).is_some()
+            && Agent::of_line(line).is_some()
+    };
     let (records, kept): (Vec<_>, Vec<_>) = paragraph.lines_with_terminator().partition(is_record);
     (kept.concat().into(), records.len())
 }

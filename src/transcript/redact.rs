@@ -58,10 +58,18 @@ impl Redactor {
     }
 }
 
+/// [`Masked::one_line`], with a shortcut for the usual case of one line of ASCII.
 fn one_line(text: Masked, most: usize) -> Masked {
-    let is_plain =
-        |bytes: &[u8]| bytes.iter().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));
-    if text.len() <= most && is_plain(text.as_bytes()) { text } else { text.one_line(most) }
+    let start = &text.as_bytes()[..text.len().min(most)];
+    if !start.iter().fold(true, |all, byte| all & matches!(byte, b' '..=b'~')) {
+        return text.one_line(most);
+    }
+    if text.len() <= most {
+        return text;
+    }
+    let mut line = text.slice(..most - 1);
+    line.push_fixed("…");
+    line
 }
 
 pub fn turns(drafts: impl Stream<Item = Result<Scoped>>) -> impl Stream<Item = Result<Vec<Turn>>> {

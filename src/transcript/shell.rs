@@ -3,28 +3,20 @@
 //! Here-documents, patches, inline scripts and text written to a file become `…`. A commit's message
 //! is not file content. This is no shell parser: it knows only quotes, separators and redirections.
 
+use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+use memchr::{memchr, memchr2};
 
 const GAP: &str = "…";
 const PATCH_FILES: [&str; 4] = ["Update File: ", "Add File: ", "Delete File: ", "Move to: "];
-const SHELLS: [&str; 4] = ["sh", "bash", "zsh", "dash"];
-const INTERPRETERS: [&str; 12] = [
-    "python",
-    "node",
-    "ruby",
-    "perl",
-    "php",
-    "deno",
-    "bun",
-    "tsx",
-    "ts-node",
-    "lua",
-    "osascript",
-    "Rscript",
-];
 const SCRIPT_FLAGS: [&str; 8] = ["-c", "-e", "-E", "-p", "-r", "--eval", "--print", "eval"];
 /// Of `sh -c` within `sh -c`.
 const MAX_NESTING: usize = 4;
+
+static PATCH: LazyLock<Finder> = LazyLock::new(|| Finder::new("*** Begin Patch"));
 
 #[derive(Default)]
 pub struct Command {
@@ -36,7 +28,7 @@ pub struct Command {
 
 impl Command {
     pub fn new(script: &str) -> Self {
-        let Some(start) = script.find("*** Begin Patch") else {
+        let Some(start) = PATCH.find(script.as_bytes()) else {
             return Self { outline: outline(script, 0), edits: Vec::new() };
         };
         let end = script.rfind("*** End Patch").filter(|end| *end > start).unwrap_or(script.len());
@@ -67,9 +59,13 @@ pub fn patched_files(patch: &str) -> Vec<String> {
 }
 
 fn outline(script: &str, nesting: usize) -> String {
-    let script = without_here_documents(script);
+    let script = if script.contains("<<") {
+        without_here_documents(script).into()
+    } else {
+        Cow::from(script)
+    };
     let (mut outline, mut done) = (String::with_capacity(script.len()), 0);
-    let mut scanner = Scanner { script: &script, at: 0, words: Vec::new() };
+    let mut scanner = Scanner { script: &script, at: 0, words: Vec::with_capacity(32) };
     let is_group_kept = script.contains("} >") || script.contains("done >");
     while scanner.next_pipeline() {
         let mut changes = contents(&script, &scanner.words, is_group_kept, nesting);
@@ -189,7 +185,7 @@ impl Scanner<'_> {
                 | [b'\\', b'\n', ..]
                 | [b'>', b'>' | b'&', ..] => 2,
                 [b'<', b'<', b'<', ..] => 3,
-                [b'#', ..] => memchr::memchr(b'\n', rest).unwrap_or(rest.len()),
+                [b'#', ..] => memchr(b'\n', rest).unwrap_or(rest.len()),
                 [b' ' | b'\t' | b';' | b'\n' | b'|' | b'>' | b'&', ..] => 1,
                 _ => word_length(rest),
             };
@@ -204,17 +200,27 @@ impl Scanner<'_> {
 }
 
 fn word_length(bytes: &[u8]) -> usize {
-    let (mut at, mut quote) = (0, None);
+    let mut at = 0;
     while let Some(&byte) = bytes.get(at) {
-        match (byte, quote) {
-            (b' ' | b'\t' | b'\n' | b';' | b'|' | b'&' | b'>', None) => return at,
-            (b'\'', None) if bytes[..at].ends_with(b"$") => quote = Some(b'$'),
-            (b'\'' | b'"', None) => quote = Some(byte),
-            (b'\'', Some(b'\'' | b'$')) | (b'"', Some(b'"')) => quote = None,
-            (b'\\', None | Some(b'"' | b'$')) => at += 1,
-            _ => {}
+        at += match byte {
+            b' ' | b'\t' | b'\n' | b';' | b'|' | b'&' | b'>' => return at,
+            b'\'' if !bytes[..at].ends_with(b"$") => quoted_length(&bytes[at..], byte),
+            b'\'' | b'"' => quoted_length(&bytes[at..], b'\\'),
+            b'\\' => 2,
+            _ => 1,
+        };
+    }
+    bytes.len()
+}
+
+/// Of the quotation that `bytes` begins with. Where nothing escapes, `escape` is the quote itself.
+fn quoted_length(bytes: &[u8], escape: u8) -> usize {
+    let mut at = 1;
+    while let Some(found) = bytes.get(at..).and_then(|rest| memchr2(bytes[0], escape, rest)) {
+        if bytes[at + found] == bytes[0] {
+            return at + found + 1;
         }
-        at += 1;
+        at += found + 2;
     }
     bytes.len()
 }
@@ -227,7 +233,8 @@ fn documents(script: &str, words: &[Range<usize>]) -> Vec<(Range<usize>, String)
         Some((range.start + quote..range.end, GAP.to_owned()))
     };
     let has = |wanted| words.iter().any(|range| &script[range.clone()] == wanted);
-    if has("git") && has("commit") {
+    let span = words.first().zip(words.last()).map_or(0..0, |(first, last)| first.start..last.end);
+    if memchr(b'\n', script[span].as_bytes()).is_none() || has("git") && has("commit") {
         Vec::new()
     } else {
         words.iter().filter_map(document).collect()
@@ -256,8 +263,7 @@ fn contents(
         });
     let (mut found, mut index) = (Vec::new(), 0);
     while index < words.len() {
-        let program = word(index).trim_start_matches(['(', '{', '$']);
-        let program = program.rsplit_once('/').map_or(program, |(_, name)| name);
+        let program = program_in(word(index));
         let mut arguments = (index + 1..).take_while(|index| !is_operator(*index));
         let content = match program {
             "<<<" => Some((index + 1, index + 1)),
@@ -272,7 +278,7 @@ fn contents(
                 let scripts = || (index + 1..last.unwrap_or(0)).filter(is_script);
                 scripts().next().zip(scripts().next_back())
             }
-            _ if SHELLS.contains(&program) && matches!(word(index + 1), "-c" | "-lc") => {
+            "sh" | "bash" | "zsh" | "dash" if matches!(word(index + 1), "-c" | "-lc") => {
                 let inner = shlex::split(word(index + 2)).filter(|_| nesting < MAX_NESTING);
                 let inner =
                     inner.map_or(GAP.to_owned(), |inner| outline(&inner.concat(), nesting + 1));
@@ -304,8 +310,30 @@ fn contents(
     found
 }
 
+/// The short name that ends `word`, as in `/usr/bin/python3` or `$(node`. Every word is asked.
+fn program_in(word: &str) -> &str {
+    let mut end = word.bytes().rev().take(12);
+    end.position(|byte| matches!(byte, b'/' | b'(' | b'{'))
+        .map_or(word, |length| &word[word.len() - length..])
+}
+
 fn is_interpreter(program: &str) -> bool {
-    INTERPRETERS.contains(&program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'))
+    let name = program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    matches!(
+        name,
+        "python"
+            | "node"
+            | "ruby"
+            | "perl"
+            | "php"
+            | "deno"
+            | "bun"
+            | "tsx"
+            | "ts-node"
+            | "lua"
+            | "osascript"
+            | "Rscript"
+    )
 }
 
 #[cfg(test)]

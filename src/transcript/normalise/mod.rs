@@ -57,13 +57,17 @@ pub fn turns(drafts: impl Stream<Item = Result<Scoped>>) -> impl Stream<Item = R
 }
 
 /// Lets `rewrite` replace a stretch around each needle. It sees the text that is not yet replaced.
+///
+/// The needles are looked for in `folded`, if given, which must line up with `text`.
 fn rewritten<'a>(
     text: Cow<'a, str>,
+    folded: Option<&str>,
     needles: &AhoCorasick,
     rewrite: impl Fn(&str, Match) -> Option<(Range<usize>, &'static str)>,
 ) -> Cow<'a, str> {
     let (mut result, mut rest, mut from) = (String::new(), &*text, 0);
-    while let Some(found) = needles.find(Input::new(rest).range(from..)) {
+    let haystack = |rest: &str| &folded.unwrap_or(&text)[text.len() - rest.len()..];
+    while let Some(found) = needles.find(Input::new(haystack(rest)).range(from..)) {
         from = found.start() + 1;
         if let Some((range, replacement)) = rewrite(rest, found) {
             result.extend([&rest[..range.start], replacement]);

@@ -51,7 +51,7 @@ impl Paths {
     }
 
     pub fn shorten<'a>(&self, text: Cow<'a, str>) -> Cow<'a, str> {
-        rewritten(text, &self.needles, |text, found| {
+        rewritten(text, None, &self.needles, |text, found| {
             let at = found.range();
             self.rewrite(text, self.places[found.pattern()], at.clone()).or_else(|| {
                 // `~/shop-old` begins like the root `~/shop`, and is still in the home folder.

@@ -9,7 +9,7 @@ use crate::git::{Remote, Repo};
 use crate::project::Project;
 
 /// Far more than any real thread has. Each may cost a call to git and a new automaton.
-const MAX_PLACES: usize = 256;
+const MAX_PLACES: usize = 1024;
 
 #[derive(Default)]
 pub struct Places {
@@ -64,7 +64,7 @@ impl Places {
             }
             None => {}
         }
-        ensure!(self.count() <= MAX_PLACES * 4, "it ran in more than {MAX_PLACES} places");
+        ensure!(self.count() <= MAX_PLACES, "it ran in more than {MAX_PLACES} places");
         Ok((self.count() != before).then_some(Entered { is_another_repository }))
     }
 

@@ -1,6 +1,7 @@
 //! Hides a remote's host everywhere, and its organisation in URLs and as `org/repo`, in any letter case.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 
 use aho_corasick::{AhoCorasick, MatchKind};
 use anyhow::Result;
@@ -34,19 +35,24 @@ impl Remotes {
                 all.push((group, Name::Organisation(namesake)));
             }
         }
+        let mut seen = HashSet::from([""]);
         let (needles, names): (Vec<_>, _) =
-            all.into_iter().filter(|(text, _)| !text.is_empty()).unzip();
+            all.into_iter().filter(|(text, _)| seen.insert(text)).unzip();
         let mut builder = AhoCorasick::builder();
-        builder.ascii_case_insensitive(true).match_kind(MatchKind::LeftmostLongest);
+        builder.match_kind(MatchKind::LeftmostLongest);
         Ok(Self {
-            needles: (!needles.is_empty()).then(|| builder.build(needles)).transpose()?,
+            needles: (!needles.is_empty())
+                .then(|| builder.build(needles.iter().map(|text| text.to_ascii_lowercase())))
+                .transpose()?,
             names,
         })
     }
 
     pub fn hide<'a>(&self, text: Cow<'a, str>) -> Cow<'a, str> {
         let Some(needles) = &self.needles else { return text };
-        rewritten(text, needles, |text, found| {
+        // An automaton that ignores case itself cannot use SIMD, and is ten times slower.
+        let folded = text.to_ascii_lowercase();
+        rewritten(text, Some(&folded), needles, |text, found| {
             let (before, after) = (&text[..found.start()], &text[found.end()..]);
             let is_escaped = ["\\n", "%2F", "%2f"].iter().any(|escape| before.ends_with(escape));
             if (before.ends_with(is_in_name) && !is_escaped) || after.starts_with(is_in_name) {

@@ -18,11 +18,13 @@ pub const MAX_RECORD_BYTES: usize = 8 << 20;
 /// The same for a pretty-printed document, which may be a whole thread.
 pub const MAX_DOCUMENT_BYTES: usize = 64 << 20;
 
+pub type Lines = Box<dyn Iterator<Item = io::Result<Batch>> + Send>;
+
 pub struct Batch {
     buffer: Vec<u8>,
     length: usize,
-    /// It is only the end of one line, which was over the limit.
-    pub is_oversized: bool,
+    /// How many of its lines were over the limit, so that only their ends are here.
+    pub oversized: usize,
     /// Fresh memory costs more than reading into it, so buffers go round.
     home: Option<Sender<Vec<u8>>>,
 }
@@ -51,6 +53,40 @@ pub fn lines(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
     (memchr_iter(b'\n', bytes).chain([bytes.len()]))
         .map(move |end| bytes[std::mem::replace(&mut start, end + 1)..end].trim_ascii())
         .filter(|line| !line.is_empty())
+}
+
+/// The lines that `keeps` wants, in batches of about `size`.
+///
+/// Done on the reading thread, while the bytes are in its core's cache: most never reach another.
+pub fn sieved(
+    mut batches: Lines,
+    size: usize,
+    keeps: impl Fn(&[u8]) -> bool + Send,
+) -> impl Iterator<Item = io::Result<Batch>> + Send {
+    let (home, spare) = mpsc::channel();
+    std::iter::from_fn(move || {
+        let mut buffer: Vec<u8> = spare.try_recv().unwrap_or_default();
+        buffer.clear();
+        buffer.shrink_to(size * 2);
+        let mut oversized = 0;
+        for batch in batches.by_ref() {
+            let batch = match batch {
+                Ok(batch) => batch,
+                Err(error) => return Some(Err(error)),
+            };
+            oversized += batch.oversized;
+            for line in batch.lines().filter(|line| keeps(line)) {
+                buffer.extend_from_slice(line);
+                buffer.push(b'\n');
+            }
+            if buffer.len() >= size {
+                break;
+            }
+        }
+        let length = buffer.len();
+        (length + oversized > 0)
+            .then(|| Ok(Batch { buffer, length, oversized, home: Some(home.clone()) }))
+    })
 }
 
 pub struct Batches {
@@ -83,7 +119,7 @@ impl Batches {
             return self.long_line(buffer);
         };
         buffer[length..filled].clone_into(&mut self.rest);
-        Ok(Batch { buffer, length, is_oversized: false, home: Some(self.spare.0.clone()) })
+        Ok(Batch { buffer, length, oversized: 0, home: Some(self.spare.0.clone()) })
     }
 
     /// The line that begins with all of `buffer`.
@@ -96,7 +132,12 @@ impl Batches {
                 buffer[end.map_or(filled, |end| end + 1)..filled].clone_into(&mut self.rest);
                 let _ = self.spare.0.send(buffer);
                 let (buffer, is_oversized) = line.finish();
-                return Ok(Batch { length: buffer.len(), buffer, is_oversized, home: None });
+                return Ok(Batch {
+                    length: buffer.len(),
+                    buffer,
+                    oversized: is_oversized.into(),
+                    home: None,
+                });
             }
             filled = self.fill(&mut buffer, 0)?;
         }
