@@ -66,7 +66,8 @@ fn outline(script: &str, nesting: usize) -> String {
     };
     let (mut outline, mut done) = (String::with_capacity(script.len()), 0);
     let mut scanner = Scanner { script: &script, at: 0, words: Vec::with_capacity(32) };
-    let is_group_kept = script.contains("} >") || script.contains("done >");
+    let is_group_kept =
+        ["; } >", "\n} >", "; done >", "\ndone >"].iter().any(|end| script.contains(end));
     while scanner.next_pipeline() {
         let mut changes = contents(&script, &scanner.words, is_group_kept, nesting);
         changes.extend(documents(&script, &scanner.words));
