@@ -1,6 +1,6 @@
 //! Each CPU stage of reading a thread, and all of them together, beside counting its lines.
 
-mod generate;
+pub mod generate;
 
 use std::hint::black_box;
 use std::sync::Arc;

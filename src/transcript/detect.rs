@@ -84,14 +84,16 @@ fn is_records(head: &[u8]) -> bool {
     let objects = json.iter().filter(|line| line.starts_with(b"{")).count();
     let is_known = || json.iter().any(|line| Agent::of_line(line).is_some());
     (!json.is_empty() && prose == 0)
-        || (objects > 1 && prose <= 1 + objects / 10)
+        || (objects > 1 && prose <= objects / 2)
         || (json.len() >= prose && is_known())
 }
 
 fn is_like_json(line: &[u8]) -> bool {
     let opened = line.trim_start_with(|c| matches!(c, '\0' | '[' | '{' | ' '));
     let starts_with_key = opened.starts_with(b"\"") && opened.contains_str("\":");
-    starts_with_key || (line.ends_with(b"}") && line.find_iter("\":").nth(2).is_some())
+    line.starts_with(b"{\"")
+        || starts_with_key
+        || (line.ends_with(b"}") && line.find_iter("\":").nth(2).is_some())
 }
 
 fn is_binary(head: &[u8]) -> bool {

@@ -52,6 +52,13 @@ fn a_record_cut_at_any_byte_does_not_cost_the_next_on_its_line() {
 }
 
 #[test]
+fn a_short_rollout_without_its_header_does_not_pass_for_text() {
+    let (_, items) = CODEX[0].split_once("state\"}\n").unwrap();
+    let shown = World::new().transcript(format!("cut\n{{\"record_ty\nshort\n{items}"));
+    assert!(shown.starts_with("Human: Fix the totals") && !shown.contains("LEFT_OUT"), "{shown}");
+}
+
+#[test]
 fn broken_characters_do_not_cost_the_turn() {
     let world = World::new();
     for (broken, shown) in [

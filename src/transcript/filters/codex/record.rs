@@ -75,6 +75,7 @@ pub fn is_codexs(record: Json) -> bool {
         "session_meta" | "response_item" | "event_msg" | "turn_context" | "compacted" => {
             record.has("payload")
         }
+        "function_call_output" => record.has("call_id"),
         "" => is_bare_header(record) || record.text("record_type") == "state",
         _ => false,
     }
