@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use super::found::Found;
 use super::search::Search;
-use super::{Thread, superset};
+use super::{Access, Thread, superset};
 use crate::project::Project;
 use crate::transcript::Agent;
 use crate::wording::size;
@@ -29,7 +29,8 @@ pub struct Listing {
 pub fn list(project: &Project, since: Option<Timestamp>) -> Result<Listing> {
     project.repo()?;
     project.masker()?;
-    let search = Search::new(project, None);
+    let access = if project.for_model { Access::Restricted } else { Access::User };
+    let search = Search::new(project, None, access);
     let is_recent = |found: &&Found| {
         since.is_none_or(|since| search.noting(found.modified()).is_some_and(|at| at >= since))
     };
@@ -88,7 +89,7 @@ pub struct Place {
 
 /// It shows nothing that was said, so it works whatever the state of the patterns.
 pub fn survey(project: &Project) -> Survey {
-    let search = Search::new(project, None);
+    let search = Search::new(project, None, Access::User);
     let places = search.roots.iter().map(|root| {
         let held =
             search.catalogue.threads.par_iter().filter(|found| Arc::ptr_eq(&found.root, root));

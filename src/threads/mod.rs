@@ -1,7 +1,7 @@
 //! Finds the agent threads on this machine, and tells which are this repository's.
 //!
 //! A thread belongs where it ran, which its own first lines say. Only the heads and tails of files
-//! are read, and nothing is remembered between runs, so no answer can be stale.
+//! are read.
 
 mod ends;
 mod found;
@@ -9,6 +9,7 @@ mod listing;
 mod locators;
 mod memo;
 mod name;
+mod packed;
 mod resolve;
 mod search;
 mod since;

@@ -8,10 +8,9 @@ use anyhow::{Context, Result, bail, ensure};
 use jiff::Timestamp;
 use rayon::prelude::*;
 
-use super::found::{self, Found};
 use super::name::starts;
 use super::search::{Examined, Search};
-use super::{Listing, Name, Thread, Workspace, ends, locators, superset};
+use super::{Listing, Name, Thread, Workspace, ends, found, locators, superset};
 use crate::mask::Masked;
 use crate::project::Project;
 use crate::transcript::{Agent, Source};
@@ -56,10 +55,10 @@ pub fn resolve(project: &Project, name: impl Into<Name>, access: Access) -> Resu
         Name::Id(agent, _) => Some(*agent),
         Name::Workspace(..) => None,
     };
-    let mut search = Search::new(project, agent);
+    let mut search = Search::new(project, agent, access);
     let resolved = match &name {
-        Name::Id(agent, prefix) => by_id(&search, *agent, prefix, access).map(only),
-        Name::Workspace(name, thread) => superset::resolve(&mut search, name, thread, access),
+        Name::Id(agent, prefix) => by_id(&search, *agent, prefix).map(only),
+        Name::Workspace(name, thread) => superset::resolve(&mut search, name, thread),
         _ => last(&search, agent).map(only),
     };
     let problems = if access == Access::Restricted { Vec::new() } else { search.problems() };
@@ -72,9 +71,8 @@ pub fn resolve(project: &Project, name: impl Into<Name>, access: Access) -> Resu
 
 /// This repository's thread with exactly this id, as a hook or an MCP client gives it.
 pub fn of_session(project: &Project, agent: Agent, id: &str) -> Result<Thread> {
-    let search = Search::new(project, Some(agent));
-    let found = search.catalogue.get(agent, id).filter(|found| is_under_a_root(&search, found));
-    let ours = found.and_then(|found| search.ours(found));
+    let search = Search::new(project, Some(agent), Access::Restricted);
+    let ours = search.catalogue.get(agent, id).and_then(|found| search.ours(found));
     search.describe(ours.context("this repository has no thread with that id")?)
 }
 
@@ -91,10 +89,7 @@ fn last(search: &Search, agent: Option<Agent>) -> Result<Thread> {
         .filter_map(|found| Some((Reverse(search.noting(found.modified())?), found)))
         .collect();
     dated.par_sort_by_key(|(modified, found)| (*modified, Reverse(&found.id)));
-    let newest = dated
-        .par_iter()
-        .by_exponential_blocks()
-        .find_map_first(|(_, found)| search.ours(found).filter(|_| is_under_a_root(search, found)));
+    let newest = dated.par_iter().by_exponential_blocks().find_map_first(|(_, it)| search.ours(it));
     let of_agent = agent.map(|agent| format!("{} ", agent.name())).unwrap_or_default();
     search.describe(newest.with_context(|| {
         format!(
@@ -104,7 +99,8 @@ fn last(search: &Search, agent: Option<Agent>) -> Result<Thread> {
     })?)
 }
 
-fn by_id(search: &Search, agent: Agent, prefix: &str, access: Access) -> Result<Thread> {
+fn by_id(search: &Search, agent: Agent, prefix: &str) -> Result<Thread> {
+    let access = search.access;
     let name = format!("{}:{prefix}", agent.name());
     ensure!(!prefix.is_empty(), "`{name}` needs an id, the start of one, or `last`\n{LIST_HINT}");
     let matching = match search.catalogue.get(agent, prefix) {
@@ -112,7 +108,7 @@ fn by_id(search: &Search, agent: Agent, prefix: &str, access: Access) -> Result<
         None => search.catalogue.threads.iter().filter(|found| starts(&found.id, prefix)).collect(),
     };
     let examined = matching.par_iter().filter_map(|found| match access {
-        Access::Restricted => search.ours(found).filter(|_| is_under_a_root(search, found)).map(Ok),
+        Access::Restricted => search.ours(found).map(Ok),
         _ => search.examine(found, |_| true).transpose(),
     });
     // Outside a repository there is no "elsewhere".
@@ -146,21 +142,13 @@ fn ambiguous(search: &Search, name: &str, matches: Vec<Examined>) -> String {
     )
 }
 
-/// Whether its files are still in an agent's folder once symlinks are resolved.
-fn is_under_a_root(search: &Search, found: &Found) -> bool {
-    found.row.is_some()
-        || found.files.iter().all(|file| found::at_path(&search.roots, file).is_some())
-}
-
 /// The thread that `path` is, or is a piece of, if it lies in an agent's own folder.
 fn listed_file(project: &Project, path: &Path, access: Access) -> Result<Option<Thread>> {
     let Some(piece) = found::at_path(&locators::roots(), path) else { return Ok(None) };
-    let search = Search::new(project, Some(piece.agent()));
+    let search = Search::new(project, Some(piece.agent()), access);
     let whole = search.catalogue.get(piece.agent(), &piece.id);
     let found = whole.filter(|_| piece.root.locator.spans_files()).unwrap_or(&piece);
-    let is_allowed = |dir: Option<&Path>| {
-        access != Access::Restricted || (search.is_ours(dir) && is_under_a_root(&search, found))
-    };
+    let is_allowed = |dir: Option<&Path>| access != Access::Restricted || search.is_ours(dir);
     search.examine(found, is_allowed)?.map(|examined| search.describe(examined)).transpose()
 }
 

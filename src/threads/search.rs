@@ -8,12 +8,13 @@ use std::sync::{Arc, Mutex, PoisonError};
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::Thread;
 use super::ends::Summary;
-use super::found::{Catalogue, Found};
+use super::found::{self, Catalogue, Found};
 use super::locators::{self, Root};
 use super::memo::Memo;
+use super::packed::Packed;
 use super::territory::Territory;
+use super::{Access, Thread};
 use crate::config::TEAM_FILE;
 use crate::error;
 use crate::mask::Masked;
@@ -25,9 +26,11 @@ const BRANCH_CHARACTERS: usize = 48;
 
 pub(super) struct Search<'a> {
     pub project: &'a Project,
+    pub access: Access,
     pub territory: Territory<'a>,
     pub roots: Vec<Arc<Root>>,
     pub catalogue: Catalogue,
+    packed: Packed,
     problems: Mutex<Vec<String>>,
     redactors: Memo<Option<Arc<Redactor>>>,
 }
@@ -41,18 +44,15 @@ pub(super) struct Examined<'a> {
 
 impl<'a> Search<'a> {
     /// Among one agent's threads, or all.
-    pub fn new(project: &'a Project, agent: Option<Agent>) -> Self {
+    pub fn new(project: &'a Project, agent: Option<Agent>, access: Access) -> Self {
         let mut roots = locators::roots();
         roots.retain(|root| agent.is_none_or(|agent| root.locator.agent() == agent));
-        // Git lists the worktrees and its settings while the folders are walked.
+        // Git lists the worktrees while the folders are walked.
         let (territory, mut catalogue) =
             rayon::join(|| Territory::of(project.repo.as_ref()), || Catalogue::of(&roots));
         let problems = Mutex::new(std::mem::take(&mut catalogue.problems));
-        Self { project, territory, roots, catalogue, problems, redactors: Memo::default() }
-    }
-
-    pub fn directory(&self, found: &Found) -> Result<Option<PathBuf>> {
-        found.root.locator.directory(found, &self.territory)
+        let (packed, redactors) = (Packed::new(project.state().ok()), Memo::default());
+        Self { project, access, territory, roots, catalogue, packed, problems, redactors }
     }
 
     pub fn is_ours(&self, dir: Option<&Path>) -> bool {
@@ -65,12 +65,19 @@ impl<'a> Search<'a> {
         found: &'f Found,
         wanted: impl Fn(Option<&Path>) -> bool,
     ) -> Result<Option<Examined<'f>>> {
-        let dir = self.directory(found)?;
-        if !wanted(dir.as_deref()) {
+        let read = || found.root.locator.directory(found, &self.territory);
+        let dir = self.packed.directory(found.file(), read)?;
+        if !wanted(dir.as_deref()) || (self.access == Access::Restricted && !self.holds(found)) {
             return Ok(None);
         }
         let summary = found.root.locator.summary(found)?.filter(|summary| !summary.is_subagent);
         Ok(summary.map(|summary| Examined { found, dir, summary }))
+    }
+
+    /// Whether its files are still in an agent's folder once symlinks are resolved.
+    fn holds(&self, found: &Found) -> bool {
+        let is_held = |file: &PathBuf| found::at_path(&self.roots, file).is_some();
+        found.row.is_some() || found.files.iter().all(is_held)
     }
 
     /// The thread, if it is this repository's. One that cannot be read is noted and skipped.
@@ -145,5 +152,12 @@ impl<'a> Search<'a> {
         problems.sort();
         problems.dedup();
         problems
+    }
+}
+
+impl Drop for Search<'_> {
+    fn drop(&mut self) {
+        // It only saves time.
+        let _ = self.packed.save(&self.catalogue.threads);
     }
 }

@@ -22,12 +22,7 @@ struct Fit {
 }
 
 /// An empty name is the terminal's workspace.
-pub fn choose<'r>(
-    search: &Search,
-    records: &'r [Record],
-    name: &str,
-    access: Access,
-) -> Result<&'r Record> {
+pub fn choose<'r>(search: &Search, records: &'r [Record], name: &str) -> Result<&'r Record> {
     ensure!(
         !records.is_empty(),
         "no Superset workspace is recorded in {}\n\
@@ -44,7 +39,7 @@ pub fn choose<'r>(
     let mut best: Vec<_> = (records.iter())
         .filter_map(|record| Some((fit(search, record, name, &path)?, record)))
         .filter(|(fit, record)| {
-            access != Access::Restricted || fit.is_ours || record.id == in_terminal
+            search.access != Access::Restricted || fit.is_ours || record.id == in_terminal
         })
         .collect();
     let top = best.iter().map(|(fit, _)| *fit).max();

@@ -77,11 +77,10 @@ pub(super) fn resolve(
     search: &mut Search,
     name: &str,
     only: &Option<(Agent, String)>,
-    access: Access,
 ) -> Result<Resolved> {
     let redactor = Redactor::new(search.project, None)?;
     let records = records(search);
-    let record = choice::choose(search, &records, name, access)?;
+    let record = choice::choose(search, &records, name)?;
     // Its threads stay ours after the worktree is removed, and with no repository they are all we have.
     let is_ours = is_ours(search, record) || search.project.repo.is_none();
     if is_ours && !search.territory.contains(&record.path) {
