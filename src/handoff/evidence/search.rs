@@ -5,7 +5,7 @@ use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use aho_corasick::{AhoCorasick, Input, MatchKind};
+use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};
 use anyhow::Result;
 use memchr::memmem::Finder;
 
@@ -17,6 +17,8 @@ use crate::transcript::records::Parser;
 
 /// How much longer a citation may grow when it is escaped, and escaped again.
 const GROWTH: usize = 7;
+/// It keeps the automaton small.
+const CLUE_BYTES: usize = 16;
 
 /// Whether each citation occurs in `transcript` other than as the model's own claim.
 pub fn found(
@@ -53,15 +55,15 @@ pub fn found(
 
 struct Search {
     sought: Vec<Sought>,
-    /// Each citation's longest piece, and the clue to our own calls.
+    /// The start of each citation's first piece, and the clue to our own calls.
     clues: AhoCorasick,
-    /// For each clue, the citations whose longest piece it starts with.
+    /// For each clue, the citations whose own clue it starts with.
     suspects: Vec<Vec<usize>>,
 }
 
 struct Sought {
     citation: Citation,
-    /// The stretches that JSON never escapes, longest first.
+    /// The stretches that JSON never escapes, likely the rarest first.
     pieces: Vec<Finder<'static>>,
     reach: usize,
     is_found: AtomicBool,
@@ -83,7 +85,10 @@ impl Search {
         };
         Ok(Self {
             suspects: clues.iter().map(suspects).collect(),
-            clues: AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(&clues)?,
+            clues: AhoCorasick::builder()
+                .kind(Some(AhoCorasickKind::DFA))
+                .match_kind(MatchKind::LeftmostLongest)
+                .build(&clues)?,
             sought,
         })
     }
@@ -126,7 +131,10 @@ impl Sought {
         let mut pieces: Vec<_> =
             citation.words.iter().flat_map(|word| word.split(|c| !is_plain(c))).collect();
         pieces.retain(|piece| !piece.is_empty());
-        pieces.sort_by_key(|piece| std::cmp::Reverse(piece.len()));
+        // A file's name is rarer than a folder's or a program's, which are plain words.
+        let is_odd =
+            |piece: &str| piece.len() > 4 && !piece.bytes().all(|it| it.is_ascii_lowercase());
+        pieces.sort_by_key(|piece| std::cmp::Reverse((is_odd(piece), piece.len())));
         Self {
             citation: citation.clone(),
             pieces: pieces.into_iter().map(|piece| Finder::new(piece).into_owned()).collect(),
@@ -137,7 +145,8 @@ impl Sought {
 
     /// Without a plain piece, any record may hold it.
     fn clue(&self) -> &[u8] {
-        self.pieces.first().map_or(b"{", Finder::needle)
+        let piece = self.pieces.first().map_or(&b"{"[..], Finder::needle);
+        &piece[..piece.len().min(CLUE_BYTES)]
     }
 
     fn is_found(&self) -> bool {
@@ -146,7 +155,7 @@ impl Sought {
 
     fn could_be(&self, line: &[u8], clue_at: usize) -> bool {
         let near = &line[clue_at.saturating_sub(self.reach)..line.len().min(clue_at + self.reach)];
-        !self.is_found() && self.pieces.iter().skip(1).all(|piece| piece.find(near).is_some())
+        !self.is_found() && self.pieces.iter().all(|piece| piece.find(near).is_some())
     }
 }
 

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{Call, Reply, Tool};
 use crate::dashboard;
@@ -63,21 +63,32 @@ fn client_session(call: &Call) -> Option<String> {
 /// Leaves out whole entries, since a client would cut the text where nobody notices. Counts them.
 fn shorten_preview(outcome: &mut Outcome) -> usize {
     const SUMMARY_BYTES: usize = 600;
-    let mut bytes = json!(outcome).to_string().len() + SUMMARY_BYTES;
+    // As long as it is once a client has escaped it again.
+    let size = |json: Value| json!(json.to_string()).to_string().len();
+    let mut bytes = size(json!(outcome)) + SUMMARY_BYTES;
     let Effect::Preview { entries, .. } = &mut outcome.effect else { return 0 };
     let all = entries.len();
     while bytes > MAX_BYTES && entries.len() > 1 {
-        bytes -= entries.pop().map_or(0, |entry| json!(entry).to_string().len() + 1);
+        bytes -= entries.pop().map_or(0, |entry| size(json!(entry)) - 1);
     }
     all - entries.len()
 }
 
-/// `None` if the page cannot be written, which is no reason to fail a save.
+/// `None` if the page cannot be written, which is no reason to fail a save. Where the way to the
+/// repository spells something hidden, it is the page's path as any other is shown.
 fn dashboard_url(call: &Call) -> Option<String> {
     // The page is the user's, with their private captures.
     let mut project = call.project.clone();
     project.for_model = false;
-    dashboard::refresh(&project).and_then(|_| dashboard::url(&project)).ok()
+    let page = dashboard::refresh(&project).ok()?.display().to_string();
+    let remotes = project.repo().ok()?.remotes();
+    let mut owners = remotes.iter().flat_map(|remote| [&remote.host, &remote.organisation]);
+    let is_on_the_way =
+        |owner: &String| page.to_lowercase().contains(&format!("/{}/", owner.to_lowercase()));
+    if owners.any(is_on_the_way) || !project.masker().ok()?.spans(&page).is_empty() {
+        return Some(call.redactor.mask(&page).into());
+    }
+    dashboard::url(&project).ok()
 }
 
 #[derive(Deserialize, JsonSchema)]
