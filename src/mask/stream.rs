@@ -20,7 +20,7 @@ use super::{Class, Masker, clues, span};
 use crate::parallel;
 
 /// Small enough to stay in a core's own cache.
-const PIECE: usize = 256 << 10;
+const PIECE: usize = 128 << 10;
 /// More than any rule looks around a value.
 const CONTEXT: usize = 4 << 10;
 /// How long a finished line waits for the next, which a user's pattern may reach into.
