@@ -23,10 +23,13 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Action {
     /// Add kontext to this clone's hooks
+    #[command(after_help = "Example:\n  kontext hooks install")]
     Install,
     /// Put the hooks back as they were
+    #[command(after_help = "Example:\n  kontext hooks uninstall")]
     Uninstall,
     /// Show which hooks call kontext (the default)
+    #[command(after_help = "Example:\n  kontext hooks status")]
     Status,
 }
 

@@ -87,7 +87,8 @@ fn prose(markdown: &str) -> impl Iterator<Item = &str> {
     let mut is_code = false;
     let lines = markdown.lines().map(str::trim).filter(move |line| {
         is_code ^= line.starts_with("```");
-        !is_code && !line.starts_with(['|', '#']) && !line.starts_with("```")
+        let is_bold_heading = line.starts_with("**") && !line.ends_with(['.', '!']);
+        !is_code && !is_bold_heading && !line.starts_with(['|', '#']) && !line.starts_with("```")
     });
     lines.map(|line| match line.split_once(' ') {
         Some((mark, rest))

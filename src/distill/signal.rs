@@ -46,11 +46,7 @@ const CUES: &[Cue] = &[
         "convention:|rule:|from now on|going forward|as a rule|the rule is|our convention|in the future|in future",
     ),
     cue(Some(Convention), 3, "always|never|must|have to|has to"),
-    cue(
-        Some(Convention),
-        2,
-        "should|shouldn't|convention|policy|invariant|make sure|do not|don't|avoid",
-    ),
+    cue(Some(Convention), 2, "should|shouldn't|convention|invariant|make sure|do not|don't|avoid"),
     cue(
         Some(Pitfall),
         6,
@@ -64,7 +60,7 @@ const CUES: &[Cue] = &[
     cue(
         Some(Pitfall),
         3,
-        "silently|only works|only when|only if|even though|even when|even if|workaround|caveat|race|deadlock|stale",
+        "silently|only works|only when|only if|even though|even when|even if|workaround|caveat|race condition|deadlock",
     ),
     cue(
         Some(Pitfall),
@@ -80,19 +76,23 @@ const CUES: &[Cue] = &[
         "because|since|so that|otherwise|to avoid|to prevent|which means|meaning|causing|causes",
     ),
     cue(None, 2, ", so|— so"),
-    // Narration, doubt and offers.
+    // Narration, doubt, offers, progress, and review comments that nobody has acted on yet.
     cue(
         None,
         -6,
-        "let me|i'll|i will|i'm going to|i am going to|i'm checking|i need to|now i|next i|i'm now",
+        "let me|i'll|i will|i'm going to|i am going to|i'm checking|i need to|now i|next i|i'm|i can|i can't|i don't yet|i didn't|i did not|i haven't",
     ),
     cue(
         None,
         -4,
-        "maybe|might|perhaps|probably|likely|could|not sure|i think|i guess|consider|option|we can|suggest|recommend",
+        "maybe|might|perhaps|probably|likely|could|not sure|seem|seems|whether|would|i think|i guess|consider|option|we can|suggest|recommend",
     ),
     cue(None, -6, "if you|want me to|would you|do you|let me know|you can|please"),
-    cue(None, -4, "tests pass|passed|passing|committed|pushed|for now|this time|this pr|todo"),
+    cue(
+        None,
+        -4,
+        "tests pass|passed|passes|passing|green|committed|pushed|for now|this time|this pr|todo|high:|medium:|low:|nit:|[p0]|[p1]|[p2]|[p3]",
+    ),
 ];
 
 /// Every phrase, and the row that each came from.
