@@ -9,6 +9,7 @@ mod connect;
 mod dashboard;
 mod distill;
 mod handoff;
+mod help;
 mod knowledge;
 mod mask;
 mod mcp;
