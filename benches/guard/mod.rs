@@ -12,9 +12,26 @@ use kontext::transcript::Source;
 use crate::transcript;
 use crate::world::World;
 
-/// The most that each may take, in plain scans. About 1.5 times what was measured: room for
-/// another processor, and none for a slowdown by half.
-const BUDGETS: &[(&str, f64)] = &[];
+/// The most that each may take, in plain scans. About 1.6 times the best that was measured:
+/// room for noise, and none for taking twice as long.
+const BUDGETS: &[(&str, f64)] = &[
+    ("mask/prose", 5.7),
+    ("mask/code", 7.3),
+    ("mask/logs", 30.0),
+    ("mask/non-ascii", 3.4),
+    ("mask/dense", 100.0),
+    ("mask/near-miss/prefixes", 2.9),
+    ("mask/near-miss/digits", 4.1),
+    ("mask/near-miss/numbers", 97.0),
+    ("mask/near-miss/begin", 20.0),
+    ("mask/near-miss/labels", 180.0),
+    ("mask/near-miss/signs", 270.0),
+    ("mask/near-miss/commands", 230.0),
+    ("mask/50-patterns", 19.0),
+    ("mask/short-turns", 7.6),
+    ("transcript/claude", 4.6),
+    ("transcript/codex", 4.6),
+];
 
 const FEWEST_ROUNDS: usize = 150;
 const TIME_LIMIT: Duration = Duration::from_secs(40);
@@ -36,20 +53,11 @@ impl Workload {
     fn seconds_per_byte(&self) -> f64 {
         let started = Instant::now();
         (self.run)();
-        if self.name != "scan" && std::env::var_os("SLOW").is_some() {
-            (self.run)();
-        }
         started.elapsed().as_secs_f64() / self.bytes as f64
     }
 
     /// A workload without a budget fails, so that none goes unguarded.
     fn budget(&self) -> f64 {
-        if let Ok(t) = std::fs::read_to_string("/tmp/mask-budgets") {
-            return t
-                .lines()
-                .find_map(|l| l.strip_prefix(&format!("{} ", self.name))?.parse().ok())
-                .unwrap_or(1e9);
-        }
         BUDGETS.iter().find(|(name, _)| *name == self.name).map_or(0.0, |(_, budget)| *budget)
     }
 }
