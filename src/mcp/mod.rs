@@ -26,7 +26,17 @@ use self::call::Request;
 
 /// Serves the repository at `dir`, which is absolute, until stdin ends.
 pub async fn serve(dir: &Path) -> Result<()> {
-    let server = Server { dir: dir.to_owned(), turn: RwLock::new(()) };
+    run(Server { dir: dir.to_owned(), turn: RwLock::new(()) }).await
+}
+
+/// Answers a client that starts kontext in every repository, where it is not wanted.
+pub async fn serve_nothing() -> Result<()> {
+    struct Nothing;
+    impl ServerHandler for Nothing {}
+    run(Nothing).await
+}
+
+async fn run(server: impl ServerHandler) -> Result<()> {
     serve_directly(server, stdio::Stdio::new(), None).waiting().await?;
     Ok(())
 }

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::arguments::Object;
 
-/// Codex never asks for prompts, so this carries their gist.
+/// Codex never asks for prompts, so this carries their gist. At first it shows only the first line.
 pub const INSTRUCTIONS: &str = include_str!("instructions.md");
 
 struct Template {
