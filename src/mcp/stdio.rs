@@ -22,7 +22,7 @@ use crate::parallel;
 const MAX_MESSAGE_BYTES: usize = 16 << 20;
 
 enum Line {
-    Message(ClientJsonRpcMessage),
+    Message(Box<ClientJsonRpcMessage>),
     Refused(ErrorCode, &'static str, Option<RequestId>),
 }
 
@@ -40,7 +40,7 @@ impl Stdio {
             let stdout = for_refusals.clone();
             async move {
                 match line {
-                    Line::Message(message) => Some(message),
+                    Line::Message(message) => Some(*message),
                     Line::Refused(code, why, id) => {
                         let error = ErrorData::new(code, why, None);
                         // JSON-RPC wants a null id here, which the SDK's type would leave out.
