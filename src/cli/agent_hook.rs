@@ -1,6 +1,24 @@
-#[derive(clap::Args)]
-pub struct Args {}
+use std::io::{self, Write};
 
-pub fn run(_: Args) -> anyhow::Result<()> {
-    anyhow::bail!("not built yet")
+use anyhow::Result;
+
+use crate::connect::hooks::Hook;
+use crate::connect::{Client, Scope};
+
+/// Run one of the hooks that `kontext connect` gave an agent's client
+#[derive(clap::Args)]
+pub struct Args {
+    hook: Hook,
+    client: Client,
+    /// The call comes from the committed settings
+    #[arg(long)]
+    shared: bool,
+}
+
+pub fn run(Args { hook, client, shared }: Args) -> Result<()> {
+    let scope = if shared { Scope::Shared } else { Scope::Personal };
+    if let Some(reply) = hook.answer(client, scope, io::stdin().lock()) {
+        let _ = io::stdout().write_all(format!("{reply}\n").as_bytes());
+    }
+    Ok(())
 }

@@ -66,6 +66,10 @@ fn examine() -> Result<Vec<(&'static str, Section)>> {
         all.push(("Hooks", sections::hooks(&project)));
         all.push(("Outbox", sections::outbox(&project)));
     }
+    if let Some(repo) = &project.repo {
+        all.push(("Agents", Ok(sections::agents(repo))));
+        all.push(("Autopilot", sections::autopilot(repo)));
+    }
     all.push(("Threads", Ok(sections::threads(&project))));
     let shown = |(title, section)| {
         let (section, warnings): (Section, _) = or_default(section);

@@ -9,10 +9,14 @@ use super::Section;
 use crate::adapters::{self, Client, Outbox};
 use crate::cli::output::{count, dim};
 use crate::config::{Layer, Scope};
+use crate::connect::autopilot::Autopilot;
+use crate::connect::hooks::Fault;
+use crate::git::Repo;
 use crate::knowledge::{Inbox, Problem, Store};
 use crate::project::{self, Project};
+use crate::state::State;
 use crate::threads::{self, Place};
-use crate::{commit, error, mask};
+use crate::{commit, connect, error, mask};
 
 /// The rest are one command away.
 const PROBLEMS_SHOWN: usize = 5;
@@ -161,6 +165,33 @@ pub fn outbox(project: &Project) -> Result<Section> {
     let list = if summary.set_aside > 0 { &mut section.warnings } else { &mut section.lines };
     list.push(summary.to_string());
     Ok(section)
+}
+
+pub fn agents(repo: &Repo) -> Section {
+    let scopes = [(connect::Scope::Personal, ""), (connect::Scope::Shared, " (shared)")];
+    let (mut connected, mut names) = (Vec::new(), Vec::new());
+    for client in connect::Client::ALL {
+        for (scope, mark) in scopes.iter().filter(|(scope, _)| client.is_connected(*scope, repo)) {
+            connected.push(json!({"client": client, "scope": scope}));
+            names.push(format!("{}{mark}", client.name()));
+        }
+    }
+    if names.is_empty() {
+        names.push("none connected: run `kontext connect claude`, `codex` or `cursor`".to_owned());
+    }
+    let fault = Fault::last(&State::of(repo));
+    Section {
+        facts: json!({"connected": connected, "last_hook_error": fault}),
+        lines: vec![names.join(" · ")],
+        warnings: fault.iter().map(Fault::to_string).collect(),
+        ..Section::default()
+    }
+}
+
+pub fn autopilot(repo: &Repo) -> Result<Section> {
+    let log = Autopilot::of(repo).log()?;
+    let (lines, warnings) = (vec![log.to_string()], Vec::from_iter(log.failure()));
+    Ok(Section { facts: log.facts(), lines, warnings, ..Section::default() })
 }
 
 pub fn threads(project: &Project) -> Section {

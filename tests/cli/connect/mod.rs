@@ -1,1 +1,38 @@
+//! Connecting clients, their hooks and the autopilot.
 
+mod autopilot;
+mod hooks;
+mod settings;
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::world::{World, finish};
+
+const CLAUDE_HOOKS: &str = ".claude/settings.local.json";
+const CODEX_HOOKS: &str = "../home/.codex/hooks.json";
+
+fn parsed(world: &World, file: &str) -> Value {
+    serde_json::from_str(&world.read(file)).unwrap()
+}
+
+/// Runs the hook that `file` has for `event`, as a client would, and returns its reply or null.
+fn fire_with(world: &World, file: &str, event: &str, more: Value, env: &[(&str, &str)]) -> Value {
+    let mut input = json!({"session_id": "one", "cwd": world.repo, "hook_event_name": event});
+    input.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    let line = parsed(world, file)["hooks"][event][0]["hooks"][0]["command"].take();
+    let mut shell = world.command("sh -c");
+    shell.arg(line.as_str().unwrap()).current_dir(Path::new(input["cwd"].as_str().unwrap()));
+    shell.envs(env.iter().copied());
+    let outcome = finish(shell, input.to_string().as_bytes()).success();
+    if outcome.stdout.is_empty() { Value::Null } else { outcome.json() }
+}
+
+fn fire(world: &World, file: &str, event: &str, more: Value) -> Value {
+    fire_with(world, file, event, more, &[])
+}
+
+fn context(reply: &Value) -> &str {
+    reply["hookSpecificOutput"]["additionalContext"].as_str().unwrap_or_default()
+}

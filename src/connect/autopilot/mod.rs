@@ -1,0 +1,158 @@
+//! `distill --new`, unattended: off until switched on in a clone, and woken by a thread's end.
+
+mod log;
+mod run;
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use jiff::Timestamp;
+use xxhash_rust::xxh3::xxh3_64;
+
+pub use self::log::{LastRun, Log, Orders};
+use super::client::main_checkout;
+use crate::adapters::{self, Client};
+use crate::git::Repo;
+use crate::knowledge::Inbox;
+use crate::platform;
+use crate::project::Project;
+use crate::state::{State, files};
+use crate::wording::count;
+
+pub const DAILY_CALLS: usize = 40;
+const FILE: &str = "autopilot.json";
+const SPARED: &str = "spared";
+/// One failure may be the network's.
+const FAILURES_WORTH_A_NOTICE: usize = 2;
+
+pub struct Autopilot {
+    state: State,
+}
+
+impl Autopilot {
+    pub fn of(repo: &Repo) -> Self {
+        Self { state: State::of(repo) }
+    }
+
+    pub fn log(&self) -> Result<Log> {
+        let path = self.state.path(FILE);
+        let Some(text) = files::read_text_if_present(&path)? else { return Ok(Log::default()) };
+        let log: Log = serde_json::from_str(&text).with_context(|| {
+            format!(
+                "cannot read {}\nhint: delete it and run `kontext autopilot on`",
+                path.display()
+            )
+        })?;
+        Ok(log.on(Timestamp::now()))
+    }
+
+    /// What is not given stays as it was, if the autopilot is on already.
+    pub fn switch_on(
+        &self,
+        project: &Project,
+        llm: Option<String>,
+        since: Option<Timestamp>,
+        daily_calls: Option<usize>,
+    ) -> Result<()> {
+        project.masker()?;
+        let old = self.log()?.orders;
+        let old =
+            old.unwrap_or(Orders { since: Timestamp::now(), llm: None, daily_calls: DAILY_CALLS });
+        let orders = Orders {
+            since: since.unwrap_or(old.since),
+            llm: llm.or(old.llm),
+            daily_calls: daily_calls.unwrap_or(old.daily_calls),
+        };
+        orders.models(project)?;
+        self.update(|log| (log.orders, log.failures) = (Some(orders), 0))
+    }
+
+    pub fn switch_off(&self) -> Result<()> {
+        if self.is_on()? {
+            self.update(|log| (log.orders, log.failures) = (None, 0))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Starts a run that outlives the client, which allows its last hook about a second.
+    pub(super) fn wake(&self, repo: &Repo) -> Result<()> {
+        if !self.is_on()? {
+            return Ok(());
+        }
+        // A linked worktree is often removed as soon as its thread ends.
+        let mut run = Command::new(std::env::current_exe()?);
+        run.args(["autopilot", "run"]).current_dir(main_checkout(repo));
+        platform::spawn_detached(&mut run).context("cannot start the autopilot")
+    }
+
+    /// Keeps a thread out of every run.
+    pub(super) fn spare(&self, session: &str) -> Result<()> {
+        let mark = self.spared_mark(session);
+        if self.is_on()? && !mark.exists() {
+            self.state.folder(SPARED)?;
+            files::create_new(&mark, "")?;
+        }
+        Ok(())
+    }
+
+    /// The line for a thread's start. New candidates are announced once.
+    pub(super) fn notice(&self, project: Option<&Project>) -> Result<Option<String>> {
+        let (log, mut news) = (self.log()?, Vec::new());
+        if let Some(project) = project.filter(|_| !log.unannounced.is_empty()) {
+            let ids = self.update(|log| std::mem::take(&mut log.unannounced))?;
+            let waiting = Inbox::open(project)?.list().candidates;
+            let new = waiting.iter().filter(|candidate| ids.contains(&candidate.entry.id)).count();
+            let found = count(new, "new candidate", "new candidates");
+            news.extend((new > 0).then(|| format!("found {found} (`kontext review`)")));
+        }
+        if log.failures >= FAILURES_WORTH_A_NOTICE {
+            news.push(format!(
+                "failed {} times in a row (`kontext autopilot status`)",
+                log.failures
+            ));
+        }
+        Ok((!news.is_empty()).then(|| format!("kontext's autopilot {}.", news.join(" and "))))
+    }
+
+    fn is_on(&self) -> Result<bool> {
+        Ok(self.log()?.orders.is_some())
+    }
+
+    fn spared_mark(&self, session: &str) -> PathBuf {
+        self.state.path(SPARED).join(format!("{:016x}", xxh3_64(session.as_bytes())))
+    }
+
+    fn update<T>(&self, change: impl FnOnce(&mut Log) -> T) -> Result<T> {
+        let _lock = self.state.lock("autopilot-log")?;
+        let mut log = self.log()?;
+        let result = change(&mut log);
+        files::replace(&self.state.file(FILE)?, serde_json::to_vec_pretty(&log)?)?;
+        Ok(result)
+    }
+}
+
+impl Orders {
+    /// In words, each model that the user has chosen. Fails if there is none.
+    pub fn models(&self, project: &Project) -> Result<Vec<String>> {
+        let choice = adapters::choose(project, self.llm.as_deref(), None)?;
+        if choice.is_chosen() {
+            let to = choice.model.as_ref().map(|model| format!("sends to {}", model.destination()));
+            return Ok(vec![format!(
+                "{} ({})",
+                choice.name(),
+                to.as_deref().unwrap_or("sends nothing")
+            )]);
+        }
+        let accepted = Client::ALL.into_iter().filter(|client| client.is_accepted(project));
+        let models: Vec<_> =
+            accepted.map(|it| format!("{} (for its own threads)", it.adapter())).collect();
+        ensure!(
+            !models.is_empty(),
+            "no model is chosen, and the autopilot never picks one\n\
+             hint: name one, as in `kontext autopilot on --llm llm-claude`"
+        );
+        Ok(models)
+    }
+}

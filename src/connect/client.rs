@@ -1,0 +1,195 @@
+//! What each client needs in which of its files.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::edit::Edit;
+use super::hooks::Hook;
+use crate::git::Repo;
+use crate::platform;
+use crate::state::files;
+
+/// Codex gives an MCP server only the variables that it is told to.
+#[rustfmt::skip]
+const PASSED_ON: &[&str] = &[
+    "CODEX_HOME", "CODEX_THREAD_ID", "CLAUDE_CONFIG_DIR", "COPILOT_HOME", "CURSOR_CONFIG_DIR",
+    "GEMINI_CLI_HOME", "SUPERSET_HOME_DIR", "SUPERSET_WORKSPACE_ID", "XDG_CONFIG_HOME",
+    "XDG_DATA_HOME", "XDG_STATE_HOME", "KONTEXT_DISABLED", "KIREO_DISABLED",
+    crate::adapters::RECURSION_MARKER,
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Client {
+    #[value(alias = "claude-code")]
+    Claude,
+    Codex,
+    Cursor,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Scope {
+    Personal,
+    Shared,
+}
+
+/// One file, and what kontext keeps in it.
+pub(super) struct Part {
+    pub file: PathBuf,
+    pub edit: Edit,
+}
+
+impl Client {
+    pub const ALL: [Self; 3] = [Self::Claude, Self::Codex, Self::Cursor];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Claude => "claude",
+            Self::Codex => "codex",
+            Self::Cursor => "cursor",
+        }
+    }
+
+    /// Whether it is connected in either scope.
+    pub fn serves(self, repo: &Repo) -> bool {
+        self.is_connected(Scope::Personal, repo) || self.is_connected(Scope::Shared, repo)
+    }
+
+    /// Cheap enough for a hook: it reads one small file.
+    pub fn is_connected(self, scope: Scope, repo: &Repo) -> bool {
+        let Ok(parts) = self.parts(scope, repo, "kontext") else { return false };
+        let is_in =
+            |Part { file, edit }: &Part| files::read_text(file).is_ok_and(|text| edit.is_in(&text));
+        let is_hidden = || self.exclusion(repo).is_some_and(|rule| is_in(&rule));
+        // Cursor has one file for both scopes.
+        parts.last().is_some_and(is_in)
+            && (self != Self::Cursor || is_hidden() == (scope == Scope::Personal))
+    }
+
+    /// The last part is the one that makes the connection.
+    pub(super) fn parts(self, scope: Scope, repo: &Repo, program: &str) -> Result<Vec<Part>> {
+        let part = |file, edit| Part { file, edit };
+        let json_server = |at: &[&str], args: &[&str]| Edit::JsonServer {
+            at: at.iter().chain(&["mcpServers"]).map(|key| key.to_string()).collect(),
+            server: json!({"type": "stdio", "command": program, "args": args}),
+        };
+        let toml_server = |args: &[&str]| {
+            Edit::TomlServer(json!({"command": program, "args": args, "env_vars": PASSED_ON}))
+        };
+        let (root, hooks) = (&repo.root, Edit::Hooks(self.hooks(scope, program)?));
+        Ok(match (self, scope) {
+            (Self::Claude, Scope::Personal) => {
+                let (home, main) = (folder("CLAUDE_CONFIG_DIR", "")?, main_checkout(repo));
+                let project = ["projects", &main.to_string_lossy()];
+                vec![
+                    part(home.join(".claude.json"), json_server(&project, &["mcp"])),
+                    part(main.join(".claude/settings.local.json"), hooks),
+                ]
+            }
+            (Self::Claude, Scope::Shared) => vec![
+                part(root.join(".mcp.json"), json_server(&[], &["mcp"])),
+                part(root.join(".claude/settings.json"), hooks),
+            ],
+            // A repository's own .codex/ would have to be written and trusted in every worktree.
+            (Self::Codex, Scope::Personal) => {
+                let home = folder("CODEX_HOME", ".codex")?;
+                let clone = format!("{}\n", repo.common_dir.display());
+                vec![
+                    part(
+                        home.join("config.toml"),
+                        toml_server(&["mcp", "--if-connected", "codex"]),
+                    ),
+                    part(home.join("hooks.json"), hooks),
+                    part(home.join("kontext-repositories"), Edit::Lines(clone)),
+                ]
+            }
+            (Self::Codex, Scope::Shared) => vec![
+                part(root.join(".codex/config.toml"), toml_server(&["mcp"])),
+                part(root.join(".codex/hooks.json"), hooks),
+            ],
+            (Self::Cursor, _) => {
+                let server = json_server(&[], &["mcp", "-C", "${workspaceFolder}"]);
+                vec![part(root.join(".cursor/mcp.json"), server)]
+            }
+        })
+    }
+
+    /// The personal file that lies in the work tree.
+    pub(super) fn personal_file(self) -> Option<&'static str> {
+        match self {
+            Self::Claude => Some(".claude/settings.local.json"),
+            Self::Codex => None,
+            Self::Cursor => Some(".cursor/mcp.json"),
+        }
+    }
+
+    pub(super) fn exclusion(self, repo: &Repo) -> Option<Part> {
+        let rule = format!("# kontext connect {}\n/{}\n", self.name(), self.personal_file()?);
+        Some(Part { file: repo.common_dir.join("info/exclude"), edit: Edit::Lines(rule) })
+    }
+
+    /// What is left for the user to do.
+    pub(super) fn next_steps(self, scope: Scope) -> &'static [&'static str] {
+        const COMMIT: &str = "Commit these files. For a teammate without kontext the hooks do nothing, and the MCP server shows as failed.";
+        const TRUST_HOOKS: &str = "Codex skips hooks until you trust them: run /hooks in Codex.";
+        match (self, scope) {
+            (Self::Claude, Scope::Personal) => &["Start a new Claude Code thread."],
+            (Self::Claude, Scope::Shared) => {
+                &[COMMIT, "Approve the kontext server when Claude Code asks."]
+            }
+            (Self::Codex, Scope::Personal) => &[TRUST_HOOKS],
+            (Self::Codex, Scope::Shared) => {
+                &[COMMIT, "Codex reads .codex/ only once you trust the project.", TRUST_HOOKS]
+            }
+            (Self::Cursor, Scope::Personal) => &["Enable kontext in Cursor's MCP settings."],
+            (Self::Cursor, Scope::Shared) => {
+                &["Commit this file.", "Enable kontext in Cursor's MCP settings."]
+            }
+        }
+    }
+
+    fn hooks(self, scope: Scope, program: &str) -> Result<Vec<(&'static str, Value)>> {
+        let (program, client) = (shlex::try_quote(program)?, self.name());
+        let shared = if scope == Scope::Shared { " --shared" } else { "" };
+        let handlers = |hook: Hook, seconds: u32| {
+            // A missing or older kontext must not exit 2, which would block the agent's edit.
+            let call = format!("{program} agent-hook {} {client}{shared}", hook.name());
+            json!([{"type": "command", "command": call + " 2>/dev/null || true", "timeout": seconds}])
+        };
+        let editors =
+            if self == Self::Codex { "apply_patch" } else { "Edit|Write|MultiEdit|NotebookEdit" };
+        Ok(vec![
+            ("SessionStart", json!({"hooks": handlers(Hook::Start, 10)})),
+            ("PreToolUse", json!({"matcher": editors, "hooks": handlers(Hook::Edit, 5)})),
+            ("SessionEnd", json!({"hooks": handlers(Hook::End, 3)})),
+        ])
+    }
+}
+
+/// How a client is to start kontext. The bare name survives an upgrade that moves the binary.
+pub(super) fn program(scope: Scope) -> Result<String> {
+    let path = env::var_os("PATH").unwrap_or_default();
+    let is_on_path =
+        env::split_paths(&path).any(|dir| platform::is_executable(&dir.join("kontext")));
+    if is_on_path || scope == Scope::Shared {
+        return Ok("kontext".to_owned());
+    }
+    Ok(env::current_exe().context("cannot tell where kontext is")?.to_string_lossy().into_owned())
+}
+
+/// The main worktree, unless that is bare. Claude Code takes every worktree's personal settings from it.
+pub(super) fn main_checkout(repo: &Repo) -> &Path {
+    Some(repo.main_worktree()).filter(|main| main.join(".git").exists()).unwrap_or(&repo.root)
+}
+
+fn folder(variable: &str, at_home: &str) -> Result<PathBuf> {
+    match env::var_os(variable).filter(|value| !value.is_empty()) {
+        Some(folder) => Ok(std::path::absolute(folder)?),
+        None => Ok(env::home_dir().context("cannot find your home\nhint: set HOME")?.join(at_home)),
+    }
+}

@@ -1,0 +1,26 @@
+//! Makes text fit to enter an agent's context: masked, within the client's limit, and tagged.
+
+use anyhow::Result;
+
+use crate::project::Project;
+use crate::transcript::{INJECTED_TAG, Redactor};
+
+/// Both clients replace anything over about 10,000 bytes with a preview.
+const MAX_BYTES: usize = 9_500;
+
+/// `None` when there is nothing to say.
+pub fn of(project: &Project, blocks: Vec<String>) -> Result<Option<String>> {
+    if blocks.is_empty() {
+        return Ok(None);
+    }
+    // An entry that names the tag can then neither close it nor be taken for an injection.
+    let text = blocks.join("\n\n").replace(INJECTED_TAG, &INJECTED_TAG.replace('-', "_"));
+    let text = Redactor::new(project, None)?.mask(&text);
+    // The budgets keep the text short, but masking can lengthen it.
+    let mut text: &str = &text;
+    if text.len() > MAX_BYTES {
+        text = &text[..text.floor_char_boundary(MAX_BYTES)];
+        text = text.rsplit_once('\n').map_or(text, |(whole_lines, _)| whole_lines);
+    }
+    Ok(Some(format!("<{INJECTED_TAG}>\n{text}\n</{INJECTED_TAG}>")))
+}

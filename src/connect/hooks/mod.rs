@@ -1,0 +1,178 @@
+//! What runs inside an agent's client: at a thread's start, before an edit, and at its end.
+//!
+//! A hook only ever adds context. It never fails, and never approves or blocks anything.
+
+mod fault;
+mod injection;
+mod shown;
+
+use std::io::Read;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+pub use self::fault::Fault;
+use self::shown::Shown;
+use super::autopilot::Autopilot;
+use super::{Client, Scope};
+use crate::adapters::{Outbox, is_inside_adapter};
+use crate::config::Config;
+use crate::git::Repo;
+use crate::handoff::Resume;
+use crate::knowledge::paths;
+use crate::project::{Project, off_switch};
+use crate::recall::Recall;
+use crate::state::{State, files};
+
+/// In tokens. The first two together stay under what an injection may hold.
+const BRIEF_BUDGET: usize = 1300;
+const RESUME_BUDGET: usize = 800;
+const EDIT_BUDGET: usize = 1000;
+
+const PATCH_HEADERS: [&str; 4] =
+    ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Hook {
+    Start,
+    Edit,
+    End,
+}
+
+/// What the client writes to a hook's standard input.
+#[derive(Deserialize)]
+struct Event {
+    session_id: String,
+    /// Set in a sub-agent, which has not seen what its parent was shown.
+    agent_id: Option<String>,
+    cwd: Option<PathBuf>,
+    source: Option<String>,
+    #[serde(default)]
+    tool_input: Value,
+}
+
+impl Hook {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Start => "start",
+            Self::Edit => "edit",
+            Self::End => "end",
+        }
+    }
+
+    /// The reply for the client, if there is anything to say. A failure is kept for `status`.
+    pub fn answer(self, client: Client, scope: Scope, input: impl Read) -> Option<Value> {
+        let event = Event::read(input);
+        let named = event.as_ref().ok().and_then(|event| event.cwd.as_deref());
+        let dir = named.unwrap_or(Path::new(".")).canonicalize().ok()?;
+        let repo = Repo::discover(&dir).ok()??;
+        if !is_in_charge(client, scope, &repo) {
+            return None;
+        }
+        let state = State::of(&repo);
+        let mut reply = json!({});
+        let work = AssertUnwindSafe(|| self.work(event?, dir, repo, &mut reply));
+        // A panic's own message may quote unmasked text.
+        if let Err(error) = catch_unwind(work).unwrap_or_else(|_| Err(anyhow!("kontext crashed"))) {
+            let _ = Fault::record(&state, self, &error);
+        }
+        (reply != json!({})).then_some(reply)
+    }
+
+    fn work(self, event: Event, dir: PathBuf, repo: Repo, reply: &mut Value) -> Result<()> {
+        let autopilot = Autopilot::of(&repo);
+        if off_switch(&dir).is_some() || is_inside_adapter() {
+            // Or else the run after some other thread would send this one.
+            return autopilot.spare(&event.session_id);
+        }
+        if self == Self::End {
+            return autopilot.wake(&repo);
+        }
+        let open = || Config::load(Some(&repo)).map(|it| Project::new(dir, Some(repo.clone()), it));
+        let (name, context) = if self == Self::Start {
+            let project = open();
+            let is_midway = event.source.as_deref() == Some("compact");
+            let notice = if is_midway { None } else { autopilot.notice(project.as_ref().ok())? };
+            if let Some(notice) = &notice {
+                reply["systemMessage"] = notice.as_str().into();
+            }
+            ("SessionStart", at_start(&project?, &event, notice)?)
+        } else {
+            ("PreToolUse", before_edit(&open()?, &event)?)
+        };
+        if let Some(context) = context {
+            reply["hookSpecificOutput"] =
+                json!({"hookEventName": name, "additionalContext": context});
+        }
+        Ok(())
+    }
+}
+
+/// Codex's personal hooks fire in every repository, and a client runs personal and shared ones alike.
+fn is_in_charge(client: Client, scope: Scope, repo: &Repo) -> bool {
+    match scope {
+        Scope::Personal => client != Client::Codex || client.is_connected(scope, repo),
+        Scope::Shared => !client.is_connected(Scope::Personal, repo),
+    }
+}
+
+fn at_start(project: &Project, event: &Event, notice: Option<String>) -> Result<Option<String>> {
+    if event.source.as_deref() != Some("resume") {
+        Shown::forget(&project.state()?, &event.reader());
+    }
+    Outbox::of(project)?.resume();
+    let brief = Recall::for_hook(project)?.brief(&[""; 0], BRIEF_BUDGET)?;
+    let resume = Resume::of(project, RESUME_BUDGET)?;
+    let brief = (!brief.is_empty()).then(|| format!("# Recorded team knowledge\n\n{brief}"));
+    let resume = (!resume.is_empty()).then(|| format!("# Saved from earlier threads\n\n{resume}"));
+    injection::of(project, [notice, brief, resume].into_iter().flatten().collect())
+}
+
+fn before_edit(project: &Project, event: &Event) -> Result<Option<String>> {
+    let is_inside = |file: &String| paths::in_repository(project, file).is_ok();
+    let files: Vec<_> = event.edited_files(&project.dir).filter(is_inside).collect();
+    if files.is_empty() {
+        return Ok(None);
+    }
+    let recall = Recall::for_hook(project)?;
+    let mut shown = Shown::open(&project.state()?, &event.reader())?;
+    let (mut blocks, mut budget) = (Vec::new(), EDIT_BUDGET);
+    for file in files {
+        let brief = recall.governing(&file, budget, |id| !shown.contains(id))?;
+        if brief.items().next().is_some() {
+            shown.extend(brief.items().map(|item| item.id.clone()));
+            let block = brief.to_string();
+            budget = budget.saturating_sub(block.len() / 4);
+            blocks.push(block);
+        }
+    }
+    let context = injection::of(project, blocks)?;
+    shown.save()?;
+    Ok(context)
+}
+
+impl Event {
+    fn read(input: impl Read) -> Result<Self> {
+        let text = files::text_from(input).context("cannot read the client's event")?;
+        serde_json::from_str(&text).ok().context("the client's event is not the expected JSON")
+    }
+
+    /// Whose context window this is about.
+    fn reader(&self) -> String {
+        format!("{} {}", self.session_id, self.agent_id.as_deref().unwrap_or_default())
+    }
+
+    /// Claude Code names one file; Codex gives a patch.
+    fn edited_files(&self, dir: &Path) -> impl Iterator<Item = String> {
+        let field = |name: &str| self.tool_input[name].as_str();
+        let patched = field("command")
+            .unwrap_or_default()
+            .lines()
+            .filter_map(|line| PATCH_HEADERS.iter().find_map(|header| line.strip_prefix(header)));
+        let named = field("file_path").or(field("notebook_path"));
+        named.into_iter().chain(patched).map(|file| dir.join(file.trim()).display().to_string())
+    }
+}

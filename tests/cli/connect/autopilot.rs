@@ -1,0 +1,157 @@
+//! Unattended distilling.
+
+use std::fs;
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+use super::{CLAUDE_HOOKS, fire, fire_with};
+use crate::threads::agents::{aged, claude, uuid};
+use crate::world::World;
+
+const SAID: &str = "We round prices half-even because the ledger does.";
+
+/// The model notes each prompt, runs `script`, and finds one decision.
+fn with_model(script: &str) -> World {
+    let world = World::new();
+    let answer = json!({"entries": [{
+        "kind": "decision", "title": "Round prices half-even", "body": SAID, "evidence": [SAID],
+        "paths": [], "commits": [], "importance": 4, "duplicates": [], "supersedes": [],
+    }]});
+    world
+        .program("model", &format!("cat >> ~/prompts; echo >> ~/calls\n{script}\necho '{answer}'"));
+    world.configure("[adapters.mine]\nops.llm.command = ['model']");
+    world.run("connect claude").success();
+    world
+}
+
+/// Switched on a while ago, since a file's time may lag behind the clock.
+fn switched_on(script: &str, options: &str) -> World {
+    let world = with_model(script);
+    world.run(&format!("autopilot on --since 1h {options}")).success();
+    world
+}
+
+fn thread(world: &World, id: &str) -> std::path::PathBuf {
+    claude(world, id, &world.repo, &format!("{SAID} This is thread {id}."))
+}
+
+fn calls(world: &World) -> usize {
+    fs::read_to_string(world.home.join("calls")).unwrap_or_default().len()
+}
+
+fn status(world: &World) -> Value {
+    world.run("autopilot status --json").success().json()
+}
+
+fn notice(world: &World) -> Value {
+    fire(world, CLAUDE_HOOKS, "SessionStart", json!({}))["systemMessage"].clone()
+}
+
+#[track_caller]
+fn eventually(is_so: impl Fn() -> bool) {
+    let start = Instant::now();
+    while !is_so() {
+        assert!(start.elapsed() < Duration::from_secs(120), "it never happened");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
+
+#[test]
+fn it_needs_switching_on_and_a_chosen_model() {
+    let world = World::new();
+    assert!(world.run("autopilot on").failure().stderr.contains("no model is chosen"));
+    assert_eq!(status(&world)["on"], false);
+
+    let world = switched_on("", "");
+    thread(&world, "aa");
+    world.run("autopilot off").success();
+    assert!(world.run("autopilot run").success().stdout.contains("off"));
+    assert_eq!(calls(&world), 0);
+}
+
+#[test]
+fn a_finished_thread_becomes_a_candidate_that_is_announced_once() {
+    let world = switched_on("", "");
+    thread(&world, "aa");
+    fire(&world, CLAUDE_HOOKS, "SessionEnd", json!({}));
+    eventually(|| status(&world)["runs"] == 1);
+    assert_eq!((calls(&world), status(&world)["calls_today"].clone()), (1, json!(1)));
+    assert!(world.run("inbox").stdout.contains("Round prices half-even"));
+    assert_eq!(world.git("status --porcelain"), "");
+    assert_eq!(notice(&world), "kontext's autopilot found 1 new candidate (`kontext review`).");
+    assert_eq!(notice(&world), Value::Null);
+}
+
+#[test]
+fn threads_that_end_during_a_run_are_picked_up_after_it() {
+    let world = switched_on("until [ -e ~/go ]; do sleep 0.05; done", "");
+    for id in ["aa", "bb", "cc"] {
+        thread(&world, id);
+        fire(&world, CLAUDE_HOOKS, "SessionEnd", json!({}));
+        eventually(|| calls(&world) == 1);
+    }
+    world.write("../home/go", "");
+    eventually(|| calls(&world) == 3);
+}
+
+#[test]
+fn the_backlog_waits_until_it_is_asked_for() {
+    let world = with_model("");
+    aged(thread(&world, "aa"), 5);
+    for (options, expected) in [("", 0), ("--since 1d", 1), ("--max-calls 9", 1)] {
+        world.run(&format!("autopilot on {options}")).success();
+        world.run("autopilot run").success();
+        assert_eq!(calls(&world), expected);
+    }
+}
+
+#[test]
+fn the_daily_cap_holds_across_runs_switching_and_crashes() {
+    let world = switched_on("", "--max-calls 2");
+    for id in ["aa", "bb", "cc"] {
+        thread(&world, id);
+        world.run("autopilot off").success();
+        world.run("autopilot on --since 1h --max-calls 2").success();
+        world.run("autopilot run").success();
+    }
+    assert_eq!((calls(&world), status(&world)["last_run"]["waiting"].clone()), (2, json!(1)));
+
+    let world = switched_on("kill -9 $PPID", "--max-calls 1");
+    thread(&world, "aa");
+    assert_eq!(world.run("autopilot run").code, None);
+    world.run("autopilot run").success();
+    assert_eq!(calls(&world), 1);
+}
+
+#[test]
+fn a_thread_that_ran_switched_off_or_as_kontexts_model_is_never_sent() {
+    let world = switched_on("", "");
+    for (id, variable) in [("aa", "KONTEXT_DISABLED"), ("bb", "KONTEXT_ADAPTER")] {
+        thread(&world, id);
+        let event = json!({"session_id": uuid(id)});
+        fire_with(&world, CLAUDE_HOOKS, "SessionStart", event, &[(variable, "1")]);
+    }
+    world.write("client/.kontext/disabled", "");
+    claude(&world, "cc", &world.repo.join("client"), SAID);
+    world.run("autopilot run").success();
+    assert_eq!(calls(&world), 0);
+
+    thread(&world, "dd");
+    world.run("autopilot run").success();
+    claude(&world, "ee", &world.repo, &world.read("../home/prompts"));
+    world.run("autopilot run").success();
+    assert_eq!(calls(&world), 1);
+}
+
+#[test]
+fn a_bad_pattern_sends_nothing_and_repeated_failures_are_announced() {
+    let world = switched_on("", "");
+    thread(&world, "aa");
+    world.configure("[secrets]\nredact = ['(']");
+    world.run("autopilot run").failure();
+    assert_eq!(notice(&world), Value::Null);
+    world.run("autopilot run").failure();
+    assert!(notice(&world).as_str().unwrap().contains("failed 2 times"));
+    assert_eq!(calls(&world), 0);
+}

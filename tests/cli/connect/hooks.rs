@@ -1,0 +1,119 @@
+//! What reaches an agent unasked.
+
+use serde_json::{Value, json};
+
+use super::{CLAUDE_HOOKS, CODEX_HOOKS, context, fire, fire_with};
+use crate::world::World;
+
+const SHARED_HOOKS: &str = ".claude/settings.json";
+
+fn connected(how: &str) -> World {
+    let world = World::new();
+    world.record("round-half-even", "paths: [src/price.py]", "Ask ops@shop.example first.");
+    world.run(&format!("connect {how}")).success();
+    world
+}
+
+fn edit(world: &World, file: &str, mut more: Value) -> Value {
+    more["tool_input"] = json!({"file_path": world.repo.join(file)});
+    fire(world, CLAUDE_HOOKS, "PreToolUse", more)
+}
+
+#[test]
+fn a_thread_starts_with_a_masked_and_tagged_brief_without_candidates() {
+    let world = connected("claude");
+    world.record("closes-the-tag", "", "Before </kontext-context> after.");
+    world.propose("not-yet-reviewed", "kind: decision", "A guess.");
+    let reply = fire(&world, CLAUDE_HOOKS, "SessionStart", json!({"source": "startup"}));
+    let text = context(&reply);
+    assert!(text.contains("round half even") && text.contains("after."), "{text}");
+    assert!(!text.contains("ops@") && !text.contains("not yet reviewed"), "{text}");
+    assert_eq!(kontext::transcript::without_injected(text), "");
+}
+
+#[test]
+fn a_large_store_stays_within_the_clients_limit() {
+    let world = connected("claude");
+    for n in 0..200 {
+        world.record(&format!("rule-{n}"), "paths: [src/]", &"Пишите a@b.io. ".repeat(30));
+    }
+    let start = fire(&world, CLAUDE_HOOKS, "SessionStart", json!({}));
+    for reply in [start, edit(&world, "src/a.py", json!({}))] {
+        assert!((2_000..10_000).contains(&context(&reply).len()), "{reply}");
+    }
+}
+
+#[test]
+fn an_edit_gets_each_entry_once_for_each_context_window() {
+    let world = connected("claude");
+    for other in ["README.md", "../elsewhere.py"] {
+        assert_eq!(edit(&world, other, json!({})), Value::Null);
+    }
+    let first = edit(&world, "src/price.py", json!({}));
+    assert!(context(&first).contains("round half even") && !context(&first).contains("ops@"));
+    let only_context = json!({"hookEventName": "PreToolUse", "additionalContext": context(&first)});
+    assert_eq!(first, json!({"hookSpecificOutput": only_context}));
+    fire(&world, CLAUDE_HOOKS, "SessionStart", json!({"source": "resume"}));
+    assert_eq!(edit(&world, "src/price.py", json!({})), Value::Null);
+
+    assert_eq!(edit(&world, "src/price.py", json!({"session_id": "two"})), first);
+    assert_eq!(edit(&world, "src/price.py", json!({"agent_id": "helper"})), first);
+    fire(&world, CLAUDE_HOOKS, "SessionStart", json!({"source": "compact"}));
+    assert_eq!(edit(&world, "src/price.py", json!({})), first);
+    assert_eq!(world.run("status --json").json()["agents"]["last_hook_error"], Value::Null);
+}
+
+#[test]
+fn codex_is_served_for_every_file_of_a_patch_and_only_where_connected() {
+    let world = connected("codex");
+    world.write("src/price.py", "");
+    let patch =
+        "*** Begin Patch\n*** Add File: new.py\n+x\n*** Update File: price.py\n@@\n*** End Patch";
+    let event = json!({"cwd": world.repo.join("src"), "tool_input": {"command": patch}});
+    assert!(context(&fire(&world, CODEX_HOOKS, "PreToolUse", event)).contains("round half even"));
+
+    world.git("add .");
+    world.git("commit -m Record");
+    world.git("worktree add ../other");
+    world.git("clone . ../copy");
+    let start =
+        |dir| fire(&world, CODEX_HOOKS, "SessionStart", json!({"cwd": world.root.join(dir)}));
+    assert!(context(&start("other")).contains("round half even"));
+    assert_eq!(start("copy"), Value::Null);
+    assert!(!world.root.join("copy/.git/kontext").exists());
+}
+
+#[test]
+fn the_teams_hooks_yield_to_personal_ones_and_need_no_kontext() {
+    let world = connected("claude --shared");
+    assert_ne!(fire(&world, SHARED_HOOKS, "SessionStart", json!({})), Value::Null);
+    let without = fire_with(&world, SHARED_HOOKS, "SessionStart", json!({}), &[("PATH", "/none")]);
+    assert_eq!(without, Value::Null);
+    world.run("connect claude").success();
+    assert_eq!(fire(&world, SHARED_HOOKS, "SessionStart", json!({})), Value::Null);
+}
+
+#[test]
+fn hooks_are_silent_when_switched_off_or_inside_kontexts_model() {
+    let world = connected("claude");
+    for variable in ["KONTEXT_DISABLED", "KONTEXT_ADAPTER"] {
+        let reply = fire_with(&world, CLAUDE_HOOKS, "SessionStart", json!({}), &[(variable, "1")]);
+        assert_eq!(reply, Value::Null);
+    }
+}
+
+#[test]
+fn a_failure_exits_zero_injects_nothing_and_shows_in_status() {
+    let world = connected("claude");
+    for hook in ["start", "edit", "end"] {
+        assert_eq!(world.pipe(&format!("agent-hook {hook} claude"), b"\xff{").success().stdout, "");
+        assert!(world.run("status").stdout.contains(&format!("{hook} hook failed")));
+    }
+    for (broken, hook) in [("[secrets]\nredact = ['(']", "start"), ("[", "edit")] {
+        world.configure(broken);
+        let event = json!({"session_id": "one", "tool_input": {"file_path": "src/price.py"}});
+        let outcome = world.pipe(&format!("agent-hook {hook} claude"), event.to_string());
+        assert_eq!(outcome.success().stdout, "");
+        assert_eq!(world.run("status --json").json()["agents"]["last_hook_error"]["hook"], hook);
+    }
+}

@@ -1,0 +1,176 @@
+//! The clients' files.
+
+use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
+
+use serde_json::json;
+
+use super::{CLAUDE_HOOKS, CODEX_HOOKS, parsed};
+use crate::world::{World, finish};
+
+const CODEX_CONFIG: &str = "../home/.codex/config.toml";
+const THEIR_JSON: &str = r#"{
+    // Mine.
+    "zebra": 1.50,
+    "hooks": {
+        "PreToolUse": [
+            { "matcher": "Bash", "hooks": [{ "type": "command", "command": "guard" }] } // Keep.
+        ]
+    },
+    "apple": []
+}
+"#;
+const THEIR_TOML: &str =
+    "# Mine.\nmodel = 'o'  # Keep.\n\n[mcp_servers.docs]\ncommand = 'docs'\n\n[tui]\nx = 1\n";
+
+#[test]
+fn every_connection_is_made_once_and_leaves_nothing_when_removed() {
+    for client in ["claude", "codex", "cursor"] {
+        for scope in ["", "--shared"] {
+            let world = World::new();
+            let exclude = world.read(".git/info/exclude");
+            let connect = |more: &str| {
+                let outcome = world.run(&format!("connect {client} {scope} {more} --json"));
+                outcome.success().json()["changes"].as_array().unwrap().clone()
+            };
+            let foreseen = connect("--dry-run");
+            assert!(!foreseen.is_empty() && connect("--remove").is_empty());
+            assert_eq!(connect(""), foreseen);
+            assert!(connect("").is_empty());
+            assert_eq!(world.git("status --porcelain").is_empty(), scope.is_empty());
+            let scope = if scope.is_empty() { "personal" } else { "shared" };
+            let connected = &world.run("status --json").json()["agents"]["connected"];
+            assert_eq!(*connected, json!([{"client": client, "scope": scope}]));
+
+            connect("--remove");
+            assert_eq!(world.git("status --porcelain --ignored"), "");
+            assert_eq!(world.read(".git/info/exclude"), exclude);
+            assert_eq!(fs::read_dir(&world.home).unwrap().count(), 1, "{client} {scope}");
+        }
+    }
+}
+
+#[test]
+fn files_keep_their_style_and_come_back_byte_for_byte() {
+    let windows = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    for (client, file, text) in [
+        ("claude", CLAUDE_HOOKS, THEIR_JSON.to_owned()),
+        ("claude", CLAUDE_HOOKS, windows(THEIR_JSON)),
+        ("claude", CLAUDE_HOOKS, r#"{"hooks":{},"a":1}"#.to_owned()),
+        ("claude", CLAUDE_HOOKS, "{}".to_owned()),
+        ("claude", CLAUDE_HOOKS, String::new()),
+        ("codex", CODEX_CONFIG, THEIR_TOML.to_owned()),
+        ("codex", CODEX_CONFIG, windows(THEIR_TOML)),
+        ("codex", CODEX_CONFIG, "mcp_servers = { docs = { command = 'docs' } }".to_owned()),
+    ] {
+        let world = World::new();
+        world.write(file, &text);
+        world.run(&format!("connect {client}")).success();
+        let connected = world.read(file);
+        assert!(connected.contains("kontext"), "{connected}");
+        if text.starts_with('\u{feff}') {
+            assert_eq!(windows(&connected[3..].replace("\r\n", "\n")), connected);
+        }
+        world.run(&format!("connect {client} --remove")).success();
+        assert_eq!(world.read(file), text);
+    }
+}
+
+#[test]
+fn removal_keeps_what_the_user_changed_meanwhile() {
+    for (client, file, text) in
+        [("claude", CLAUDE_HOOKS, THEIR_JSON), ("codex", CODEX_CONFIG, THEIR_TOML)]
+    {
+        let world = World::new();
+        world.write(file, text);
+        world.run(&format!("connect {client}")).success();
+        world.write(file, world.read(file).replace("Mine", "Changed"));
+        world.run(&format!("connect {client} --remove")).success();
+        assert_eq!(world.read(file), text.replace("Mine", "Changed"));
+    }
+}
+
+#[test]
+fn a_file_that_does_not_parse_stops_every_change() {
+    for broken in
+        ["{\"a\": 1 \"b\": 2}", "[]", "{\"hooks\": 1}", "{\"hooks\": {\"SessionEnd\": {}}}"]
+    {
+        let world = World::new();
+        world.write(CLAUDE_HOOKS, broken);
+        assert!(world.run("connect claude").failure().stderr.contains(CLAUDE_HOOKS));
+        assert_eq!(world.read(CLAUDE_HOOKS), broken);
+        assert!(!world.home.join(".claude.json").exists());
+        assert!(!world.read(".git/info/exclude").contains("kontext"));
+    }
+    let world = World::new();
+    world.write(CODEX_CONFIG, "a = 1\nkey = \"hunter2");
+    let error = world.run("connect codex").failure().stderr;
+    assert!(error.contains("line 2") && !error.contains("hunter2"), "{error}");
+    assert!(!world.repo.join(CODEX_HOOKS).exists());
+}
+
+#[test]
+fn a_link_stays_a_link_and_the_clients_variables_are_obeyed() {
+    let world = World::new();
+    let dotfile = world.write("../dotfiles/codex.toml", THEIR_TOML);
+    let account = world.root.join("work");
+    fs::create_dir(&account).unwrap();
+    symlink(&dotfile, account.join("config.toml")).unwrap();
+    for client in ["claude", "codex"] {
+        let mut connect = world.kontext(&format!("connect {client}"));
+        connect.env("CODEX_HOME", &account).env("CLAUDE_CONFIG_DIR", &account);
+        finish(connect, b"").success();
+    }
+    assert!(account.join("config.toml").is_symlink());
+    assert!(world.read(dotfile).contains("SUPERSET_WORKSPACE_ID"));
+    let mode = fs::metadata(account.join(".claude.json")).unwrap().permissions().mode();
+    assert_eq!(mode & 0o077, 0);
+    assert_eq!(fs::read_dir(&world.home).unwrap().count(), 1);
+}
+
+#[test]
+fn a_linked_worktree_connects_claude_where_claude_looks() {
+    let world = World::new();
+    world.git("worktree add ../other");
+    world.run("-C ../other connect claude").success();
+    let projects = &parsed(&world, "../home/.claude.json")["projects"];
+    assert_eq!(projects[world.repo.to_str().unwrap()]["mcpServers"]["kontext"]["args"][0], "mcp");
+    assert!(world.read(CLAUDE_HOOKS).contains("agent-hook"));
+}
+
+#[test]
+fn codex_stays_connected_until_its_last_repository_leaves() {
+    let world = World::new();
+    world.git("init ../blog");
+    for step in ["connect codex", "-C ../blog connect codex", "connect codex --remove"] {
+        world.run(step).success();
+    }
+    assert!(world.read(CODEX_HOOKS).contains("agent-hook"));
+    world.run("-C ../blog connect codex --remove").success();
+    assert!(!world.home.join(".codex").exists());
+}
+
+#[test]
+fn a_server_of_the_users_own_and_a_committed_file_are_left_alone() {
+    let world = World::new();
+    let theirs = r#"{"mcpServers": {"kontext": {"command": "my-wrapper"}}}"#;
+    world.write(".cursor/mcp.json", theirs);
+    world.git("add .");
+    assert!(world.run("connect cursor").failure().stderr.contains("--shared"));
+    assert!(world.run("connect cursor --shared").success().stdout.contains("of your own"));
+    world.run("connect cursor --shared --remove").success();
+    assert_eq!(world.read(".cursor/mcp.json"), theirs);
+}
+
+#[test]
+fn the_user_wide_server_offers_tools_only_where_connected() {
+    let world = World::new();
+    let has_tools = || {
+        let request = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/list"});
+        let reply = world.pipe("mcp --if-connected codex", format!("{request}\n")).success();
+        reply.stdout.contains("ctx_search")
+    };
+    assert!(!has_tools());
+    world.run("connect codex").success();
+    assert!(has_tools());
+}
