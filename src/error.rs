@@ -14,6 +14,11 @@ pub fn describe(error: &anyhow::Error) -> String {
     causes.join(": ") + &hints
 }
 
+/// `message` with its hints on the same line.
+pub fn on_one_line(message: &str) -> String {
+    message.replace(HINT, "; ")
+}
+
 #[cfg(test)]
 mod tests {
     #[test]

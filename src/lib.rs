@@ -3,6 +3,7 @@
 //! The modules are listed in layers, top first. Imports only point down the list.
 
 pub mod cli;
+
 pub mod mcp;
 
 pub mod connect;
@@ -21,11 +22,16 @@ pub mod transcript;
 
 pub mod project;
 
-pub mod config;
-pub mod error;
-pub mod git;
 pub mod mask;
+
+pub mod config;
+
+pub mod state;
+
+pub mod git;
+
+pub mod digest;
+pub mod error;
 pub mod parallel;
 pub mod platform;
-pub mod state;
 pub mod wording;

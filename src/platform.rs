@@ -5,7 +5,7 @@ use std::io;
 use std::os::fd::AsFd;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
@@ -35,6 +35,11 @@ pub fn last_change(meta: &fs::Metadata) -> (Duration, u64) {
     (Duration::new(meta.ctime().max(0) as u64, meta.ctime_nsec() as u32), meta.ino())
 }
 
+/// The user's temporary folder, then the system's.
+pub fn temp_dirs() -> [PathBuf; 2] {
+    [std::env::temp_dir(), "/tmp".into()]
+}
+
 /// The user's terminal, also when the standard streams are pipes.
 pub fn terminal() -> Option<File> {
     OpenOptions::new().read(true).write(true).open("/dev/tty").ok()
@@ -58,6 +63,18 @@ pub fn spawn_detached(command: &mut Command) -> io::Result<()> {
     Ok(())
 }
 
+/// `line` as the shell reads it, followed by whatever arguments are added.
+pub fn shell_command(line: &str) -> Command {
+    let mut shell = Command::new("sh");
+    shell.args(["-c", &format!("{line} \"$@\""), "kontext"]);
+    shell
+}
+
+pub fn open_in_browser(url: &str) -> io::Result<()> {
+    let opener = if cfg!(target_os = "macos") { "open" } else { "xdg-open" };
+    spawn_detached(Command::new(opener).arg(url))
+}
+
 /// Makes killing the child kill everything that it started.
 pub fn lead_process_group(command: &mut CommandWrap) {
     command.wrap(ProcessGroup::leader());
@@ -78,4 +95,30 @@ pub fn interruption() -> io::Result<impl Future<Output = ()>> {
             _ = hangup.recv() => {}
         }
     })
+}
+
+/// The command lines of this process, its parent and so on, as far as they can be seen.
+pub fn ancestry() -> impl Iterator<Item = Vec<String>> {
+    std::iter::successors(process(std::process::id()), |it| process(it.parent)).map(|it| it.words)
+}
+
+struct Process {
+    parent: u32,
+    words: Vec<String>,
+}
+
+fn process(id: u32) -> Option<Process> {
+    if Path::new("/proc/self").exists() {
+        let read = |name| fs::read(format!("/proc/{id}/{name}")).ok();
+        let (status, words) = (read("status")?, read("cmdline")?);
+        let status = String::from_utf8_lossy(&status);
+        let parent = status.lines().find_map(|line| line.strip_prefix("PPid:"))?;
+        let words = String::from_utf8_lossy(&words).split('\0').map(str::to_owned).collect();
+        return Some(Process { parent: parent.trim().parse().ok()?, words });
+    }
+    let ps = ["-ww", "-o", "ppid=", "-o", "args=", "-p", &id.to_string()];
+    let printed = Command::new("ps").args(ps).output().ok()?.stdout;
+    let printed = String::from_utf8_lossy(&printed);
+    let mut words = printed.split_whitespace().map(str::to_owned);
+    Some(Process { parent: words.next()?.parse().ok()?, words: words.collect() })
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use anyhow::{Context, Result};
 
 use crate::config::Config;
-use crate::git::Repo;
+use crate::git::{self, Repo};
 use crate::mask::Masker;
 use crate::state::State;
 
@@ -44,7 +44,7 @@ impl Project {
     pub fn also_obeying(&self, dir: &Path) -> Result<Self> {
         let is_here = |root: &Path| self.repo.as_ref().is_some_and(|repo| repo.root == root);
         // A thread's folder may have been deleted since, while its repository is still there.
-        let top = dir.ancestors().find(|dir| dir.is_absolute() && dir.join(".git").exists());
+        let top = git::top_above(dir);
         let Some(other) =
             top.filter(|top| !is_here(top)).map(Repo::discover).transpose()?.flatten()
         else {

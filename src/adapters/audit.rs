@@ -10,7 +10,7 @@ use etcetera::BaseStrategy;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::config::sha256;
+use crate::digest::sha256;
 use crate::platform;
 use crate::project::Project;
 

@@ -3,9 +3,10 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde_json::json;
 
-use super::output::{self, bold, count, dim, size};
+use super::output::{self, bold, dim};
 use crate::adapters::{Audit, Total};
 use crate::project::Project;
+use crate::wording::{count, size};
 
 /// Sum up what was sent to models and subscribers
 #[derive(clap::Args)]

@@ -80,5 +80,5 @@ pub fn run(args: Args) -> Result<()> {
     for warning in &captured.warnings {
         warning!("{warning}");
     }
-    if args.json { output::json(&captured) } else { Ok(say!("{captured}")?) }
+    output::result(&captured, args.json)
 }

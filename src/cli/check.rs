@@ -1,9 +1,9 @@
 use anyhow::Result;
 
-use super::Reported;
-use super::output::{self, count, red, yellow};
+use super::{Reported, output};
 use crate::knowledge::check;
 use crate::project::Project;
+use crate::wording::count;
 
 /// Validate the store and scan it for secrets
 ///
@@ -33,10 +33,7 @@ pub fn run(args: Args) -> Result<()> {
         output::json(&report)?;
     } else {
         for problem in &report.problems {
-            say!(
-                "{}: {problem}",
-                if problem.is_error() { red("error") } else { yellow("warning") }
-            )?;
+            say!("{}", output::labelled(problem))?;
         }
         let found = if report.problems.is_empty() {
             "no problems".to_owned()

@@ -1,5 +1,4 @@
 use std::io::{self, IsTerminal};
-use std::process::Command;
 
 use anyhow::Result;
 use serde_json::json;
@@ -7,8 +6,6 @@ use serde_json::json;
 use super::output;
 use crate::project::Project;
 use crate::{dashboard, platform};
-
-const OPENER: &str = if cfg!(target_os = "macos") { "open" } else { "xdg-open" };
 
 /// Write a local page of entries, the inbox, saved context and what was sent, and open it
 #[derive(clap::Args)]
@@ -30,7 +27,7 @@ pub fn run(args: Args) -> Result<()> {
     }
     say!("{url}")?;
     let should_open = !args.no_open && io::stdout().is_terminal();
-    if should_open && platform::spawn_detached(Command::new(OPENER).arg(&url)).is_err() {
+    if should_open && platform::open_in_browser(&url).is_err() {
         note!("Open this address in a browser.");
     }
     Ok(())

@@ -2,8 +2,7 @@ use std::ffi::OsString;
 
 use anyhow::Result;
 
-use super::Reported;
-use super::output::{red, yellow};
+use super::{Reported, output};
 use crate::commit::hooks::{self, Hook};
 use crate::error;
 use crate::knowledge::Problem;
@@ -23,7 +22,7 @@ pub fn run(Args { hook, args }: Args) -> Result<()> {
         Vec::new()
     });
     for problem in &problems {
-        note!("{}: {problem}", if problem.is_error() { red("error") } else { yellow("warning") });
+        note!("{}", output::labelled(problem));
     }
     if problems.iter().any(Problem::is_error) {
         note!("kontext stopped this commit. Correct the errors, stage the files and commit again.");

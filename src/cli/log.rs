@@ -31,5 +31,5 @@ pub fn run(Args { paths, kind, limit, json }: Args) -> Result<()> {
     let project = Project::here()?;
     let paths = paths.iter().map(|path| in_repository(&project, path)).collect::<Result<_>>()?;
     let log = commit::log(&project, &LogQuery { paths, kind, limit })?;
-    if json { output::json(&log) } else { Ok(say!("{log}")?) }
+    output::result(&log, json)
 }

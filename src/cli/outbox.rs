@@ -2,10 +2,11 @@ use anyhow::{Result, ensure};
 use clap::Subcommand;
 use serde_json::json;
 
-use super::output::{self, count, dim, red, yellow};
+use super::output::{self, dim, red, yellow};
 use super::{Reported, block_on, until_interrupted};
 use crate::adapters::{Delivery, Outbox};
 use crate::project::{Project, off_switch};
+use crate::wording::count;
 
 /// List or deliver the events that wait for an adapter
 #[derive(clap::Args)]
@@ -121,7 +122,7 @@ fn flush(project: &Project, outbox: &Outbox, as_json: bool) -> Result<()> {
             &json!({"delivered": delivered, "waiting": left.waiting, "set_aside": left.set_aside, "errors": errors}),
         )?;
     } else {
-        flushed.errors.iter().for_each(|error| note!("{}: {error}", red("error")));
+        flushed.errors.iter().for_each(|error| failure!("{error}"));
         say!(
             "{} delivered, {} waiting, {} set aside.",
             flushed.delivered,

@@ -6,7 +6,8 @@ use std::io::{self, Write};
 use anstyle::{AnsiColor, Reset, Style};
 use serde::Serialize;
 
-pub use crate::wording::{count, size};
+use crate::knowledge::Problem;
+pub use crate::wording::count;
 
 /// Prints a line of the result. Evaluates to an `io::Result`, so a closed pipe ends the command.
 macro_rules! say {
@@ -20,6 +21,11 @@ macro_rules! note {
 
 macro_rules! warning {
     ($($format:tt)*) => { note!("{}: {}", $crate::cli::output::yellow("warning"), format_args!($($format)*)) };
+}
+
+/// Prints a failure that does not end the command at once.
+macro_rules! failure {
+    ($($format:tt)*) => { note!("{}: {}", $crate::cli::output::red("error"), format_args!($($format)*)) };
 }
 
 /// Styles travel as Unicode noncharacters, so that every real control character can be defused last.
@@ -75,6 +81,15 @@ pub fn write_line(mut stream: impl Write, line: &str) -> io::Result<()> {
 
 pub fn json(value: &impl Serialize) -> anyhow::Result<()> {
     Ok(io::stdout().write_all((serde_json::to_string_pretty(value)? + "\n").as_bytes())?)
+}
+
+/// Prints a result in the form that was asked for.
+pub fn result(value: &(impl Serialize + Display), as_json: bool) -> anyhow::Result<()> {
+    if as_json { json(value) } else { Ok(say!("{value}")?) }
+}
+
+pub fn labelled(problem: &Problem) -> String {
+    format!("{}: {problem}", if problem.is_error() { red("error") } else { yellow("warning") })
 }
 
 #[cfg(test)]

@@ -26,10 +26,6 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let report = commit::prepare(&Project::here()?, &args.promote, &args.drop)?;
-    if args.json {
-        output::json(&report)?;
-    } else {
-        say!("{report}")?;
-    }
+    output::result(&report, args.json)?;
     if report.check.has_errors() { Err(Reported.into()) } else { Ok(()) }
 }

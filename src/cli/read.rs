@@ -18,5 +18,5 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     let project = Project::here()?;
     let reading = Recall::open(&project)?.read(&args.id)?;
-    if args.json { output::json(&reading) } else { Ok(say!("{reading}")?) }
+    output::result(&reading, args.json)
 }

@@ -33,11 +33,11 @@ pub fn run(args: Args) -> Result<()> {
     let project = Project::here()?;
     if args.close.is_empty() && args.to_inbox.is_empty() {
         let resume = Resume::of(&project, if args.all { usize::MAX } else { args.budget })?;
-        return if args.json { output::json(&resume) } else { Ok(say!("{resume}")?) };
+        return output::result(&resume, args.json);
     }
     let updated = handoff::update(&project, &args.close, &args.to_inbox)?;
     for warning in updated.captured.iter().flat_map(|captured| &captured.warnings) {
         warning!("{warning}");
     }
-    if args.json { output::json(&updated) } else { Ok(say!("{updated}")?) }
+    output::result(&updated, args.json)
 }

@@ -10,6 +10,7 @@ use super::output;
 use crate::project::Project;
 use crate::threads::{self, Access, Listing, Name, Thread};
 use crate::transcript::Agent;
+use crate::wording;
 
 #[derive(clap::Args)]
 pub struct ThreadArgs {
@@ -88,11 +89,6 @@ impl ThreadArgs {
     }
 }
 
-/// The parser for `--since`.
-pub fn since(typed: &str) -> Result<Timestamp> {
-    threads::parse_since(typed)
-}
-
 pub fn print_list(threads: Vec<Thread>, json: bool) -> Result<()> {
     let listing = Listing { threads, ..Listing::default() };
     if json {
@@ -104,7 +100,7 @@ pub fn print_list(threads: Vec<Thread>, json: bool) -> Result<()> {
         return Ok(());
     };
     say!("{listing}")?;
-    let count = output::count(listing.threads.len(), "thread", "threads");
+    let count = wording::count(listing.threads.len(), "thread", "threads");
     note!("{}", output::dim(format!("{count}. To distill one: kontext distill {}", newest.label)));
     Ok(())
 }

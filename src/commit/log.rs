@@ -13,11 +13,10 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::diff::{self, FileDiff};
-use crate::git::Repo;
-use crate::knowledge::{Entry, Kind, Layout, PathSet, Status, Store};
+use crate::git::{FileDiff, RAW_DIFF, Repo};
+use crate::knowledge::{Entry, Kind, Layout, PathSet, Status, Store, blobs};
 use crate::project::Project;
-use crate::state::{State, files};
+use crate::state::State;
 
 /// Fewer commits than this are not worth another git process.
 const COMMITS_PER_TASK: usize = 1000;
@@ -74,14 +73,8 @@ pub fn log(project: &Project, query: &LogQuery) -> Result<Log> {
     // A file that is no longer there was removed or renamed, and its id tells which.
     let mut by_file: HashMap<&str, &Entry> = current.iter().map(|it| (&*it.file, it)).collect();
     let gone = added().filter(|(_, (file, _))| !by_file.contains_key(&**file));
-    let gone: Vec<_> = gone
-        .map(|(_, (file, blob))| FileDiff {
-            file: file.clone(),
-            old: Some(blob.clone()),
-            new: None,
-        })
-        .collect();
-    let [former, _] = diff::entries(repo, store.layout(), &gone)?;
+    let gone: Vec<_> = gone.map(|(_, (file, blob))| FileDiff::removed(file, blob)).collect();
+    let [former, _] = blobs::before_and_after(repo, store.layout(), &gone)?;
     by_file.extend(former.iter().map(|entry| (&*entry.file, entry)));
     let by_id: HashMap<&str, &Entry> = current.iter().map(|it| (&*it.id, it)).collect();
 
@@ -132,22 +125,19 @@ struct Addition {
 
 impl History {
     fn at_head(repo: &Repo, layout: &Layout) -> Result<Self> {
-        let Some(head) = diff::commit(repo, "HEAD") else { return Ok(Self::default()) };
+        let Some(head) = repo.commit("HEAD") else { return Ok(Self::default()) };
         // Deepening a shallow clone changes the history of the same commit.
         let shallow = fs::read(repo.common_dir.join("shallow")).unwrap_or_default();
         let identity = xxh3_64(format!("{:?} {shallow:?}", layout.folders()).as_bytes());
         let (state, name) = (State::of(repo), format!("{identity:016x}.log"));
-        let cached = fs::read(state.path("cache").join(&name)).unwrap_or_default();
-        let cached: Self = serde_json::from_slice(&cached).unwrap_or_default();
+        let cached: Self = state.cached(&name).unwrap_or_default();
         if cached.head == head {
             return Ok(cached);
         }
         // The cached commit may have been garbage-collected.
         let history = (cached.moved_to(&head, repo, layout))
             .or_else(|_| Self::default().moved_to(&head, repo, layout))?;
-        if let Ok(cache) = state.folder("cache") {
-            let _ = files::replace(&cache.join(name), serde_json::to_vec(&history)?);
-        }
+        state.cache(&name, &history);
         Ok(history)
     }
 
@@ -172,7 +162,7 @@ impl History {
 fn additions(repo: &Repo, layout: &Layout, commits: &[&str]) -> Result<Vec<Addition>> {
     let format = "--format=%H%n%ct%n%as%n%aN%n%s";
     let command = ["diff-tree", "--stdin", "-r", "--root", "--diff-filter=A", "--encoding=UTF-8"];
-    let command = [&command[..], &diff::RAW, &[format, "--"], &layout.folders()].concat();
+    let command = [&command[..], &RAW_DIFF, &[format, "--"], &layout.folders()].concat();
     let printed = repo.feed(command, (commits.join("\n") + "\n").as_bytes())?;
     let printed = String::from_utf8_lossy(&printed);
     let (mut fields, mut additions) = (printed.split_terminator('\0'), Vec::new());

@@ -1,7 +1,6 @@
 //! Knowledge on its way through git: the report before a commit, the hooks around it, and the log.
 
 mod amend;
-mod diff;
 pub mod hooks;
 mod log;
 mod message;

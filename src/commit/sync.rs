@@ -9,11 +9,10 @@ use std::fs;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::diff::{self, FileDiff};
 use crate::adapters::{self, Event, EventKind};
-use crate::git::Repo;
+use crate::git::{FileDiff, Repo};
 use crate::knowledge::event::{self, Change};
-use crate::knowledge::{Entry, Layout, Status};
+use crate::knowledge::{Entry, Layout, Status, blobs};
 use crate::project::Project;
 use crate::state::{State, files};
 
@@ -48,9 +47,9 @@ pub fn sync(project: &Project, earlier: &str) -> Result<()> {
         Ok(snapshot) => snapshot,
         Err(_) => Snapshot::at(earlier, &branch, repo, &layout)?.saved(&state)?,
     };
-    let Some(head) = diff::commit(repo, "HEAD") else { return Ok(()) };
+    let Some(head) = repo.commit("HEAD") else { return Ok(()) };
     let since_tip = (snapshot.tips.get(&branch).filter(|_| branch != DETACHED))
-        .and_then(|tip| diff::of_store(repo, &layout, &["diff-tree", "-r", tip, &head]).ok());
+        .and_then(|tip| blobs::diff(repo, &layout, &["diff-tree", "-r", tip, &head]).ok());
     let mut diffs = match since_tip {
         // The tip still has the same knowledge, so there is nothing to write either.
         Some(diffs) if diffs.is_empty() => return Ok(()),
@@ -61,7 +60,7 @@ pub fn sync(project: &Project, earlier: &str) -> Result<()> {
         diff.old = snapshot.files.get(&diff.file).cloned();
     }
     diffs.retain(|diff| diff.old != diff.new);
-    let [before, after] = diff::entries(repo, &layout, &diffs)?;
+    let [before, after] = blobs::before_and_after(repo, &layout, &diffs)?;
     // A file that cannot be read changes nothing until it is mended.
     let readable: HashSet<&str> = after.iter().map(|entry| &*entry.file).collect();
     diffs.retain(|diff| diff.new.is_none() || readable.contains(&*diff.file));
@@ -97,7 +96,7 @@ fn events(before: &[Entry], after: &[Entry]) -> Result<Vec<Event>> {
 impl Snapshot {
     fn at(revision: &str, branch: &str, repo: &Repo, layout: &Layout) -> Result<Self> {
         let mut snapshot = Self::default();
-        if let Some(commit) = diff::commit(repo, revision) {
+        if let Some(commit) = repo.commit(revision) {
             snapshot.record(all_files(&commit, repo, layout)?);
             snapshot.tips.insert(branch.to_owned(), commit);
         }
@@ -120,14 +119,14 @@ impl Snapshot {
         self.tips.retain(|_, tip| present.contains(&**tip));
         let tips = self.tips.values().map(String::as_str);
         if let Ok(fork) = repo.run(["merge-base", head].into_iter().chain(tips)) {
-            return diff::of_store(repo, layout, &["diff-tree", "-r", &fork, head]);
+            return blobs::diff(repo, layout, &["diff-tree", "-r", &fork, head]);
         }
         let mut diffs = all_files(head, repo, layout)?;
         // With other branches about, a file that this one lacks may be theirs.
         if is_only_branch {
             let here: HashSet<String> = diffs.iter().map(|diff| diff.file.clone()).collect();
-            let gone = self.files.keys().filter(|file| !here.contains(*file));
-            diffs.extend(gone.map(|file| FileDiff { file: file.clone(), old: None, new: None }));
+            let gone = self.files.iter().filter(|(file, _)| !here.contains(*file));
+            diffs.extend(gone.map(|(file, object)| FileDiff::removed(file, object)));
         }
         Ok(diffs)
     }
@@ -148,5 +147,5 @@ impl Snapshot {
 }
 
 fn all_files(commit: &str, repo: &Repo, layout: &Layout) -> Result<Vec<FileDiff>> {
-    diff::of_store(repo, layout, &["diff-tree", "-r", &diff::empty_tree(repo)?, commit])
+    blobs::diff(repo, layout, &["diff-tree", "-r", &repo.empty_tree()?, commit])
 }

@@ -4,9 +4,8 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 
-use super::diff;
 use crate::git::Repo;
-use crate::knowledge::{Entry, Kind, Layout, Status};
+use crate::knowledge::{Entry, Kind, Layout, Status, blobs};
 
 const KEYS: [(Kind, &str); 4] = [
     (Kind::Decision, "Decision"),
@@ -30,10 +29,10 @@ impl Trailers {
     /// For a commit that replaces HEAD.
     pub fn of_amended(repo: &Repo, layout: &Layout) -> Result<Self> {
         // What a merge brought in was introduced by the other side.
-        if diff::commit(repo, "HEAD^2").is_some() {
+        if repo.commit("HEAD^2").is_some() {
             return Self::of_staged(repo, layout);
         }
-        let parent = diff::commit(repo, "HEAD^").map_or_else(|| diff::empty_tree(repo), Ok)?;
+        let parent = repo.commit("HEAD^").map_or_else(|| repo.empty_tree(), Ok)?;
         let due = introduced(repo, layout, &["diff", "--cached", &parent])?;
         let mut stale = introduced(repo, layout, &["diff-tree", "-r", &parent, "HEAD"])?;
         stale.retain(|trailer| due.binary_search(trailer).is_err());
@@ -52,7 +51,8 @@ fn introduced(repo: &Repo, layout: &Layout, command: &[&str]) -> Result<Vec<Stri
     if layout.is_private {
         return Ok(Vec::new());
     }
-    let [before, after] = diff::entries(repo, layout, &diff::of_store(repo, layout, command)?)?;
+    let [before, after] =
+        blobs::before_and_after(repo, layout, &blobs::diff(repo, layout, command)?)?;
     let before: HashMap<&str, &Entry> = before.iter().map(|entry| (&*entry.id, entry)).collect();
     let counts = |entry: &&Entry| match before.get(&*entry.id) {
         Some(old) => entry.is_active() && !old.is_active(),

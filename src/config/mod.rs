@@ -19,7 +19,7 @@ use layer::Contents;
 pub use layer::{Layer, Scope, TEAM_FILE};
 pub use secrets::{Pattern, Secrets};
 pub use store::Store;
-pub use trust::{TeamSettings, Trust, sha256};
+pub use trust::{TeamSettings, Trust};
 
 use crate::git::Repo;
 

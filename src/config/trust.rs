@@ -2,15 +2,13 @@
 //! only while they are exactly what the user approved.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 
 use anyhow::{Context, Result};
 use serde::Serialize;
-use sha2::{Digest, Sha256};
 
 use super::adapter::{Adapter, declaration};
+use crate::digest::{sha256, sha256_of_file};
 use crate::git::Repo;
 use crate::platform;
 use crate::state::{State, files};
@@ -72,10 +70,7 @@ impl TeamSettings {
 
     /// Whether there was any trust to take back.
     pub fn revoke(state: &State) -> Result<bool> {
-        match fs::remove_file(state.path(RECORD)) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(false),
-            removed => removed.map(|()| true).context("cannot take the trust back"),
-        }
+        files::remove_if_present(&state.path(RECORD)).context("cannot take the trust back")
     }
 }
 
@@ -97,23 +92,4 @@ fn scripts(adapter: &Adapter, root: &Path) -> Vec<(String, String)> {
         is_code.then(|| (word.to_owned(), sha256_of_file(&file).unwrap_or_default()))
     };
     words.filter_map(hashed).collect()
-}
-
-/// In hexadecimal.
-pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
-    hex(&Sha256::digest(bytes))
-}
-
-fn sha256_of_file(path: &Path) -> io::Result<String> {
-    let (mut file, mut hash) = (BufReader::new(File::open(path)?), Sha256::new());
-    while let block @ [_, ..] = file.fill_buf()? {
-        hash.update(block);
-        let length = block.len();
-        file.consume(length);
-    }
-    Ok(hex(&hash.finalize()))
-}
-
-fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }

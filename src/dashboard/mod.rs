@@ -4,17 +4,16 @@ mod contents;
 mod markdown;
 
 use std::hash::{BuildHasher, RandomState};
-use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use reqwest::Url;
 use serde_json::value::RawValue;
-use tempfile::NamedTempFile;
 
 use self::contents::{Contents, Timeline};
 use crate::project::Project;
-use crate::recall::{Memo, Recall};
+use crate::recall::Recall;
+use crate::state::{Memo, files};
 use crate::transcript::Redactor;
 
 const FILE: &str = "dashboard.html";
@@ -49,14 +48,8 @@ fn write_with(project: &Project, effort: Effort) -> Result<PathBuf> {
     let redactor = Redactor::new(project, None)?;
     let timeline = timeline(project, &redactor, effort)?;
     let page = page(&Contents::gather(project, timeline, &redactor)?)?;
-    let path = state.path(FILE);
-    let replace = || {
-        // Private to the user, and not synced to disk, since it can be written again.
-        let mut draft = NamedTempFile::new_in(state.folder("")?)?;
-        draft.write_all(page.as_bytes())?;
-        anyhow::Ok(draft.persist(&path)?)
-    };
-    replace().with_context(|| format!("cannot write {}", path.display()))?;
+    let path = state.file(FILE)?;
+    files::replace_disposable(&path, &[page.as_bytes()])?;
     Ok(path)
 }
 

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use super::finding::Finding;
 use crate::git::Repo;
 use crate::knowledge::{PathSet, paths};
-use crate::mask::Masked;
+use crate::mask::{MARK_OPENING, Masked};
 use crate::transcript::Turn;
 
 /// Far above any real thread; they keep memory constant.
@@ -15,7 +15,6 @@ const MAX_COMMITS: usize = 1_000;
 const MAX_COMMITS_OF_A_FINDING: usize = 10;
 /// A shorter quote would be found in any transcript.
 const MIN_QUOTE_BYTES: usize = 8;
-const MASK_MARK: &str = "[redacted:";
 
 /// What the thread did. It never leaves this machine.
 #[derive(Default)]
@@ -33,7 +32,7 @@ struct Commit {
 
 impl Deeds {
     pub fn note(&mut self, turn: &Turn) {
-        if let Some(path) = turn.path.as_deref().filter(|_| turn.text.contains(MASK_MARK))
+        if let Some(path) = turn.path.as_deref().filter(|_| turn.text.contains(MARK_OPENING))
             && self.masked_paths.len() < MAX_MASKED_PATHS
         {
             let files = self.masked_paths.entry(turn.text.to_string()).or_default();
@@ -83,7 +82,7 @@ impl Deeds {
             .filter(|(_, line)| line.starts_with(char::is_numeric))
             .map_or(&*path, |(file, _)| file);
         let path = paths::tidy(file);
-        if path.contains(MASK_MARK) {
+        if path.contains(MARK_OPENING) {
             self.unmasked(&path)
         } else {
             Some(path).filter(|path| !path.is_empty())

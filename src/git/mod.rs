@@ -1,5 +1,6 @@
 //! A repository, asked through the `git` program so that it behaves as it does for the user.
 
+mod diff;
 mod remote;
 
 use std::ffi::OsStr;
@@ -10,6 +11,7 @@ use std::sync::OnceLock;
 
 use anyhow::{Context, Result, bail};
 
+pub use diff::{FileDiff, RAW_DIFF};
 pub use remote::Remote;
 
 const NO_GIT: &str = "cannot run git\nhint: install git and put it on PATH";
@@ -31,7 +33,7 @@ impl Repo {
     ///
     /// One that git refuses to open is an error and not `None`: its masking rules would be missed.
     pub fn discover(dir: &Path) -> Result<Option<Self>> {
-        if !dir.is_dir() || !dir.ancestors().any(|dir| dir.join(".git").exists()) {
+        if !dir.is_dir() || top_above(dir).is_none() {
             return Ok(None);
         }
         let paths = ["--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir"];
@@ -137,10 +139,25 @@ impl Repo {
         })
     }
 
+    /// The commit that `revision` names, if there is one.
+    pub fn commit(&self, revision: &str) -> Option<String> {
+        self.run(["rev-parse", "--quiet", "--verify", &format!("{revision}^{{commit}}")]).ok()
+    }
+
+    /// What comes before a first commit.
+    pub fn empty_tree(&self) -> Result<String> {
+        self.feed(["hash-object", "-t", "tree", "--stdin"], b"").map(text)
+    }
+
     /// `None` on a detached HEAD.
     pub fn branch(&self) -> Option<String> {
         self.run(["symbolic-ref", "--quiet", "--short", "HEAD"]).ok()
     }
+}
+
+/// The nearest folder at or above the absolute `path` that has a `.git`. Git itself is not asked.
+pub fn top_above(path: &Path) -> Option<&Path> {
+    path.ancestors().find(|dir| dir.is_absolute() && dir.join(".git").exists())
 }
 
 fn git_in(dir: &Path) -> Command {

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::config::sha256;
+use crate::digest::sha256;
 use crate::mask::Masked;
 use crate::project::Project;
 

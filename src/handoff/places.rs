@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 
 use super::Save;
 use crate::adapters::{Audit, EventKind, Outbox, Sent};
-use crate::git::Repo;
+use crate::git::{self, Repo};
 use crate::project::Project;
 
 pub(super) struct Places<'a> {
@@ -64,11 +64,9 @@ fn ensure_not_anothers(repo: &Repo, path: &Path, argument: &str) -> Result<()> {
 
 /// A repository around this one, such as a home folder under git, does not count.
 pub(super) fn is_in_another_repository(repo: &Repo, path: &Path) -> bool {
-    let is_top = |dir: &&Path| dir.join(".git").exists();
     let is_ours = |top: &Path| {
         let is_around = repo.root.starts_with(top) && !path.starts_with(top.join(".git"));
         is_around || repo.worktrees().iter().any(|worktree| worktree == top)
     };
-    !path.starts_with(&repo.common_dir)
-        && path.ancestors().find(is_top).is_some_and(|top| !is_ours(top))
+    !path.starts_with(&repo.common_dir) && git::top_above(path).is_some_and(|top| !is_ours(top))
 }

@@ -9,13 +9,12 @@ use serde::Serialize;
 
 use super::{Bucket, Note, note};
 use crate::project::Project;
-use crate::wording::count;
+use crate::wording::{BYTES_PER_TOKEN, count};
 
 /// In tokens.
 pub const DEFAULT_BUDGET: usize = 1200;
 /// What an agent may ask for.
 pub const BUDGETS: RangeInclusive<usize> = 200..=4000;
-const BYTES_PER_TOKEN: usize = 4;
 /// Kept free for the headings and the line that says what was left out.
 const FRAME_BYTES: usize = 170;
 

@@ -5,17 +5,41 @@ use anyhow::{Context, Result, anyhow};
 use super::entry::{MAX_ENTRY_BYTES, too_large};
 use super::{Entry, Layout, Problem};
 use crate::error;
-use crate::git::Repo;
+use crate::git::{FileDiff, RAW_DIFF, Repo};
 
 /// A store file, and git's name for one version of it: an object id, `HEAD:file` or `:file`.
 #[derive(Clone, Debug)]
-pub struct Blob {
+pub(super) struct Blob {
     pub file: String,
     pub object: String,
 }
 
+/// The store's files in the diff that `command` prints.
+pub fn diff(repo: &Repo, layout: &Layout, command: &[&str]) -> Result<Vec<FileDiff>> {
+    let printed = repo.run([command, &RAW_DIFF, &["--"], &layout.folders()].concat())?;
+    let fields: Vec<&str> = printed.split('\0').collect();
+    let held = fields.as_chunks().0.iter().filter(|[_, file]| layout.holds(file));
+    Ok(held.filter_map(|[facts, file]| FileDiff::parse(facts, file)).collect())
+}
+
+/// The entries before and after, without those that cannot be read.
+pub fn before_and_after(
+    repo: &Repo,
+    layout: &Layout,
+    diffs: &[FileDiff],
+) -> Result<[Vec<Entry>; 2]> {
+    let side = |object: fn(&FileDiff) -> Option<String>| {
+        let blob = |diff: &FileDiff| Some(Blob { file: diff.file.clone(), object: object(diff)? });
+        diffs.iter().filter_map(blob).collect::<Vec<_>>()
+    };
+    let (old, new) = (side(|diff| diff.old.clone()), side(|diff| diff.new.clone()));
+    let mut before = entries(repo, layout, &[&old[..], &new].concat())?;
+    let after = before.split_off(old.len());
+    Ok([before, after].map(|entries| entries.into_iter().flatten().collect()))
+}
+
 /// The entry in each blob, in their order.
-pub fn entries(
+pub(super) fn entries(
     repo: &Repo,
     layout: &Layout,
     blobs: &[Blob],

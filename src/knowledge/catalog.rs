@@ -6,7 +6,7 @@
 
 use std::collections::HashMap;
 use std::fs::{self, File};
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -21,11 +21,11 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 use super::Problem;
 use super::scan::{Found, Scan};
 use crate::error;
-use crate::state::State;
+use crate::state::{State, files};
 
 /// Changes whenever the same file would parse to something else.
 const FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), "/4");
-const FOLDER: &str = "cache/catalogs";
+const FOLDER: &str = "catalogs";
 /// An index row is a stamp, a checksum, and the lengths of a key and of a value.
 const ROW_WORDS: usize = 4;
 const LARGE_CACHE: u64 = 256 << 10;
@@ -90,7 +90,8 @@ impl Row {
 impl<R: Reader> Catalog<R> {
     /// `identity` is everything besides a file's contents that its value depends on.
     pub fn open(reader: R, root: &Path, folders: &[&str], state: &State, identity: &str) -> Self {
-        let cache = state.path(FOLDER).join(format!("{:016x}", xxh3_64(identity.as_bytes())));
+        let name = format!("{FOLDER}/{:016x}", xxh3_64(identity.as_bytes()));
+        let cache = state.cache_path(&name);
         let (scan, load) = (|| Scan::of(root, folders), || Remembered::load(&cache));
         // Threads are only worth starting for a large store.
         let is_large = fs::metadata(&cache).is_ok_and(|meta| meta.len() > LARGE_CACHE);
@@ -109,7 +110,7 @@ impl<R: Reader> Catalog<R> {
         let mut catalog = Self { reader, rows, problems, drafts, root, cache, keys, values };
         if !unknown.is_empty() || slots.len() > catalog.rows.len() {
             catalog.learn(&unknown);
-            let _ = catalog.save(state);
+            let _ = catalog.save(state, &name);
         }
         catalog
     }
@@ -192,7 +193,7 @@ impl<R: Reader> Catalog<R> {
         (self.keys, self.values) = (keys, Values::InMemory(values));
     }
 
-    fn save(&self, state: &State) -> Result<()> {
+    fn save(&self, state: &State, name: &str) -> Result<()> {
         let Values::InMemory(values) = &self.values else { return Ok(()) };
         let words = self.rows.iter().flat_map(|Row { stamp, slot, .. }| {
             [*stamp, slot.checksum, slot.key.len() as u64, slot.value.len() as u64]
@@ -200,14 +201,12 @@ impl<R: Reader> Catalog<R> {
         let mut index: Vec<u8> = words.flat_map(u64::to_le_bytes).collect();
         index.extend_from_slice(self.keys.as_bytes());
         let header = [checksum(&index), self.rows.len() as u64, self.keys.len() as u64];
-        // Not synced to disk as other files are: a torn cache fails its checksums.
-        let folder = state.folder(FOLDER)?;
-        let mut draft = tempfile::NamedTempFile::new_in(&folder)?;
-        for part in [header.map(u64::to_le_bytes).as_flattened(), &index, values] {
-            draft.write_all(part)?;
-        }
-        draft.persist(&self.cache)?;
-        for other in fs::read_dir(folder)?.flatten() {
+        let header = header.map(u64::to_le_bytes);
+        files::replace_disposable(
+            &state.cache_file(name)?,
+            &[header.as_flattened(), &index, values],
+        )?;
+        for other in fs::read_dir(state.cache_path(FOLDER))?.flatten() {
             if other.metadata()?.modified()?.elapsed().is_ok_and(|age| age > KEPT_FOR) {
                 fs::remove_file(other.path())?;
             }

@@ -13,7 +13,7 @@ use serde::Serialize;
 use super::blobs::{self, Blob};
 use super::layout::LINK;
 use super::{Entry, Layout, PathSet, Problem, Store, adr, parse, prose};
-use crate::git::Repo;
+use crate::git::{FileDiff, Repo};
 use crate::mask::{Class, Masker};
 use crate::project::Project;
 
@@ -85,19 +85,15 @@ struct Changes {
 
 impl Changes {
     fn staged(repo: &Repo, layout: &Layout) -> Result<Self> {
-        let diff = ["diff", "--cached", "--raw", "-z", "--no-renames", "--no-abbrev", "--"];
-        let listed = repo.run(diff.into_iter().chain(layout.folders()))?;
         let mut changes = Self::default();
-        for [facts, file] in listed.split('\0').collect::<Vec<_>>().as_chunks().0 {
-            let blob = |object: &str| Blob { file: (*file).to_owned(), object: object.to_owned() };
-            match facts.split(' ').collect::<Vec<_>>()[..] {
-                _ if !layout.holds(file) => {}
-                [_, _, old, _, "D"] => changes.removed.push(blob(old)),
-                [_, "120000", ..] => {
-                    changes.problems.push(Problem::warning(file, format!("it {LINK}")))
+        let without_conflicts = ["diff", "--cached", "--diff-filter=u"];
+        for FileDiff { file, old, new, is_link } in blobs::diff(repo, layout, &without_conflicts)? {
+            match (old, new) {
+                _ if is_link => {
+                    changes.problems.push(Problem::warning(&file, format!("it {LINK}")))
                 }
-                [_, _, _, new, "A" | "M" | "T"] => changes.written.push(blob(new)),
-                _ => {}
+                (_, Some(object)) => changes.written.push(Blob { file, object }),
+                (old, None) => changes.removed.extend(old.map(|object| Blob { file, object })),
             }
         }
         Ok(changes)

@@ -4,11 +4,11 @@
 
 use std::fs;
 use std::path::PathBuf;
-use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
 use super::{Candidate, Entry, Inbox, Visibility, capture};
+use crate::platform;
 use crate::project::Project;
 use crate::state::files;
 
@@ -24,8 +24,7 @@ pub fn edit(project: &Project, typed: &str) -> Result<(Candidate, Option<String>
     files::create_new(&draft, before.entry.to_markdown())?;
     let editor =
         project.repo()?.run(["var", "GIT_EDITOR"]).context("no editor is set\nhint: set EDITOR")?;
-    let mut shell = Command::new("sh");
-    let exit = shell.args(["-c", &format!("{editor} \"$@\""), "kontext"]).arg(&draft).status()?;
+    let exit = platform::shell_command(&editor).arg(&draft).status()?;
     ensure!(exit.success(), "the editor failed, so {id} is unchanged");
 
     let kept =

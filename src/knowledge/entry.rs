@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::front_matter::Writer;
 use super::{Kind, Status};
+use crate::mask::MARK_OPENING;
 
 /// A real entry is a page at most.
 pub const MAX_ENTRY_BYTES: usize = 1 << 20;
@@ -154,7 +155,7 @@ pub(super) fn tidy_body(body: &str) -> String {
 
 /// The pieces of `text` around its `[redacted:…]` marks.
 pub(super) fn unredacted(text: &str) -> impl Iterator<Item = &str> {
-    let mut pieces = text.split("[redacted:");
+    let mut pieces = text.split(MARK_OPENING);
     let first = pieces.next();
     first
         .into_iter()

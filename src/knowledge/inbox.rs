@@ -5,7 +5,6 @@
 
 use std::collections::HashSet;
 use std::fs::{self, File};
-use std::io::ErrorKind;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
@@ -144,11 +143,8 @@ impl<'a> Inbox<'a> {
 
     /// Deletes a waiting or dropped candidate for good, such as a guess that a finding has replaced.
     pub fn forget(&self, id: &str) -> Result<()> {
-        for path in [WAITING, DROPPED].map(|folder| self.path(folder, id)) {
-            match fs::remove_file(&path) {
-                Err(error) if error.kind() == ErrorKind::NotFound => {}
-                removed => removed.with_context(|| format!("cannot remove {}", path.display()))?,
-            }
+        for folder in [WAITING, DROPPED] {
+            files::remove_if_present(&self.path(folder, id))?;
         }
         Ok(())
     }

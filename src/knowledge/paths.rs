@@ -32,6 +32,14 @@ pub fn specificity(pattern: &str) -> usize {
         .unwrap_or(pattern.len())
 }
 
+/// What every path that `pattern` covers starts with.
+pub fn literal_start(pattern: &str) -> &str {
+    let pattern = pattern.trim_end_matches('/');
+    let literal = pattern[..specificity(pattern)].trim_end_matches('/');
+    // As in .gitignore, a glob without a slash applies in every folder.
+    if literal == pattern || pattern.contains('/') { literal } else { "" }
+}
+
 /// Paths relative to the repository, to be tested against many patterns.
 pub struct PathSet {
     sorted: Vec<String>,
@@ -51,9 +59,7 @@ impl PathSet {
     /// The paths that `pattern` covers.
     pub fn covered_by<'a>(&'a self, pattern: &'a str) -> impl Iterator<Item = &'a str> {
         let pattern = pattern.trim_end_matches('/');
-        let literal = pattern[..specificity(pattern)].trim_end_matches('/');
-        // As in .gitignore, a glob without a slash applies in every folder.
-        let start = if literal == pattern || pattern.contains('/') { literal } else { "" };
+        let start = literal_start(pattern);
         let first = self.sorted.partition_point(|path| path.as_str() < start);
         let near = self.sorted[first..].iter().take_while(move |path| path.starts_with(start));
         near.map(String::as_str).filter(move |path| self.covers(pattern, path))

@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::Serialize;
 
+use crate::error;
+
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Problem {
     pub file: String,
@@ -21,7 +23,7 @@ pub enum Severity {
 
 impl Problem {
     pub fn error(file: &str, message: impl ToString) -> Self {
-        let message = message.to_string().replace("\nhint: ", "; ");
+        let message = error::on_one_line(&message.to_string());
         Self { file: file.to_owned(), severity: Severity::Error, message }
     }
 

@@ -11,6 +11,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 use super::Problem;
 use super::layout::{self, LINK};
 use crate::platform;
+use crate::state::files::DRAFT_PREFIX;
 
 const MAX_DEPTH: usize = 16;
 /// Fewer files than this are not worth waking another thread for.
@@ -88,7 +89,7 @@ impl Scan {
         let name = child.file_name().into_string();
         let name = name.unwrap_or_else(|name| name.to_string_lossy().into_owned());
         if layout::is_skipped(&name) {
-            self.drafts.extend(name.starts_with(".kontext-draft-").then(|| child.path()));
+            self.drafts.extend(name.starts_with(DRAFT_PREFIX).then(|| child.path()));
             return self;
         }
         let file = [folder, "/", &name].concat();

@@ -5,19 +5,15 @@ use std::fmt;
 use std::path::Path;
 
 use super::{Candidate, Entry, Listing};
-use crate::wording::count;
-
-const MOST_PATHS: usize = 3;
+use crate::wording::{count, some_of};
 
 impl Entry {
     /// `[decision] Round prices half-even (libs/pricing/src/round.ts)`
     pub fn headline(&self) -> String {
         let (kind, title) = (self.kind, &self.title);
-        let (shown, more) = self.paths.split_at(self.paths.len().min(MOST_PATHS));
-        match (shown.join(", "), more.len()) {
-            (paths, _) if paths.is_empty() => format!("[{kind}] {title}"),
-            (paths, 0) => format!("[{kind}] {title} ({paths})"),
-            (paths, more) => format!("[{kind}] {title} ({paths} and {more} more)"),
+        match some_of(&self.paths) {
+            paths if paths.is_empty() => format!("[{kind}] {title}"),
+            paths => format!("[{kind}] {title} ({paths})"),
         }
     }
 }

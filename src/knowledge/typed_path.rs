@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 
 use super::paths::tidy;
 use crate::project::Project;
+use crate::state::files::real_path;
 
 /// Relative to the repository, whose top is `**`. The file need not exist.
 pub fn in_repository(project: &Project, typed: &str) -> Result<String> {
@@ -32,7 +33,7 @@ pub fn in_repository(project: &Project, typed: &str) -> Result<String> {
         let is_ours = repo.root.join(below.iter().next()?).exists() && !path.exists();
         is_ours.then(|| below.to_string_lossy().into_owned())
     };
-    let inside = inside(&path).or_else(|| inside(&without_links(&path)?)).or_else(anchored);
+    let inside = inside(&path).or_else(|| inside(&real_path(&path))).or_else(anchored);
     let inside = inside.with_context(|| {
         format!("{typed} is outside the repository\nhint: name a file or folder inside it")
     })?;
@@ -58,9 +59,4 @@ fn missing_parts(path: &Path) -> usize {
 fn without_line_number(path: &Path) -> Option<PathBuf> {
     let (name, place) = path.file_name()?.to_str()?.split_once(':')?;
     place.starts_with(|c: char| c.is_ascii_digit()).then(|| path.with_file_name(name))
-}
-
-fn without_links(path: &Path) -> Option<PathBuf> {
-    let existing = path.ancestors().find(|path| path.exists())?;
-    Some(existing.canonicalize().ok()?.join(path.strip_prefix(existing).ok()?))
 }

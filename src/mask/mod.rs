@@ -21,7 +21,7 @@ mod text;
 use self::custom::Custom;
 pub use self::custom::{BadPattern, bad_patterns};
 pub use self::masked::Masked;
-pub use self::span::{Class, Span};
+pub use self::span::{Class, MARK_OPENING, Span};
 pub use self::stream::{Filtered, filter};
 use self::text::Text;
 use crate::config::Secrets;

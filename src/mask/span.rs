@@ -8,7 +8,8 @@ use serde::{Serialize, Serializer};
 
 use super::text::Text;
 
-pub(super) const MARK_OPENING: &str = "[redacted:";
+/// How what replaces a span starts. Its class and `]` follow.
+pub const MARK_OPENING: &str = "[redacted:";
 
 const LONGEST_MARK: usize = "[redacted:private-key]".len();
 

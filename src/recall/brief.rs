@@ -8,13 +8,12 @@ use std::fmt;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::item::some_of;
 use super::{Item, Recall};
 use crate::knowledge::{Card, Entry, Kind, PathSet};
+use crate::wording::{BYTES_PER_TOKEN, some_of};
 
 /// In tokens.
 pub const DEFAULT_BUDGET: usize = 1500;
-const BYTES_PER_TOKEN: usize = 4;
 /// Kept free for the line that says what was left out.
 const LAST_LINE_BYTES: usize = 140;
 /// Entries about other paths only show what else there is.

@@ -4,10 +4,10 @@ use std::fs;
 use std::time::Duration;
 
 use anyhow::Result;
-use rusqlite::{Connection, ErrorCode, TransactionBehavior};
+use rusqlite::{Connection, ErrorCode};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::state::State;
+use crate::state::{State, apply_schema};
 
 /// For another process that is writing.
 pub(super) const LONGEST_WAIT: Duration = Duration::from_secs(10);
@@ -27,7 +27,7 @@ impl Cache<'_> {
     pub fn on_disk<T>(&self, work: impl Fn(Connection) -> Result<T>) -> Result<T> {
         // Another version of kontext has its own file.
         let version = xxh3_64([env!("CARGO_PKG_VERSION"), self.schema].concat().as_bytes()) as u32;
-        let path = self.state.folder("cache")?.join(format!("{}-{version:08x}.db", self.name));
+        let path = self.state.cache_file(&format!("{}-{version:08x}.db", self.name))?;
         let attempt = || work(self.prepared(Connection::open(&path)?)?);
         attempt().or_else(|error| {
             if !is_damage(&error) {
@@ -40,20 +40,11 @@ impl Cache<'_> {
 
     fn prepared(&self, mut database: Connection) -> Result<Connection> {
         database.busy_timeout(LONGEST_WAIT)?;
-        let is_new =
-            |database: &Connection| {
-                database.pragma_query_value(None, "schema_version", |row| {
-                    Ok(row.get::<_, i64>(0)? == 0)
-                })
-            };
-        if is_new(&database)? {
-            let creation = database.transaction_with_behavior(TransactionBehavior::Immediate)?;
-            // Asked again under the lock, since another process may have just done it.
-            if is_new(&creation)? {
-                creation.execute_batch(self.schema)?;
-            }
-            creation.commit()?;
-        }
+        apply_schema(&mut database, |database| {
+            let changes: i64 =
+                database.pragma_query_value(None, "schema_version", |row| row.get(0))?;
+            Ok((changes == 0).then(|| self.schema.to_owned()))
+        })?;
         Ok(database)
     }
 }

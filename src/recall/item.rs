@@ -7,10 +7,10 @@ use serde::Serialize;
 
 use super::{Drift, Recall};
 use crate::knowledge::{Candidate, Entry, Kind, Status};
+use crate::wording::some_of;
 
 /// In characters.
 const MAX_GIST: usize = 480;
-const MAX_PATHS_SHOWN: usize = 3;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Item {
@@ -124,11 +124,4 @@ impl fmt::Display for Item {
         }
         Ok(())
     }
-}
-
-/// "a, b, c and 2 more".
-pub(super) fn some_of(paths: &[String]) -> String {
-    let (shown, rest) = paths.split_at(paths.len().min(MAX_PATHS_SHOWN));
-    let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
-    shown.join(", ") + &more
 }

@@ -6,10 +6,9 @@ use std::fs;
 use anyhow::Result;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::Memo;
 use crate::git::Repo;
 use crate::knowledge::Store;
-use crate::state::State;
+use crate::state::{Memo, State};
 
 /// Git's answer is kept until HEAD, an entry, or one of the files that it names changes.
 pub(super) fn files(repo: &Repo, head: Option<&str>, store: &Store) -> HashSet<String> {

@@ -29,25 +29,32 @@ impl State {
 fn open(path: &Path) -> Result<Connection> {
     let mut database = Connection::open(path)?;
     database.busy_timeout(Duration::from_secs(30))?;
-    if !pending(&database)?.is_empty() {
-        let upgrade = database.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        // Asked again under the lock, since another process may have just done it.
-        for step in pending(&upgrade)? {
-            upgrade.execute_batch(step)?;
-        }
-        upgrade.pragma_update(None, "user_version", MIGRATIONS.len() as u32)?;
-        upgrade.commit()?;
-    }
+    apply_schema(&mut database, migration)?;
     Ok(database)
 }
 
-fn pending(database: &Connection) -> Result<&'static [&'static str]> {
+/// Runs the SQL that `missing` asks for, all or nothing, and once however many processes try.
+pub fn apply_schema(
+    database: &mut Connection,
+    missing: impl Fn(&Connection) -> Result<Option<String>>,
+) -> Result<()> {
+    if missing(database)?.is_some() {
+        let change = database.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        // Asked again under the lock, since another process may have just done it.
+        change.execute_batch(&missing(&change)?.unwrap_or_default())?;
+        change.commit()?;
+    }
+    Ok(())
+}
+
+fn migration(database: &Connection) -> Result<Option<String>> {
     let version: u32 = database.pragma_query_value(None, "user_version", |row| row.get(0))?;
     ensure!(
         version as usize <= MIGRATIONS.len(),
         "it was written by a newer kontext (format {version})\nhint: upgrade kontext; the file was not changed"
     );
-    Ok(&MIGRATIONS[version as usize..])
+    let (steps, latest) = (&MIGRATIONS[version as usize..], MIGRATIONS.len());
+    Ok((!steps.is_empty()).then(|| format!("{}PRAGMA user_version = {latest};", steps.concat())))
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -12,6 +12,8 @@ use crate::platform;
 
 /// Entries, configs and settings are a few kilobytes; this is far above any real one.
 pub const MAX_TEXT_BYTES: u64 = 16 << 20;
+/// How the name of a file starts while it is being written.
+pub const DRAFT_PREFIX: &str = ".kontext-draft-";
 
 /// `bytes` as UTF-8, by their byte-order mark. Without one they pass unchanged.
 pub fn decoded<R: Read>(bytes: R) -> impl Read {
@@ -62,11 +64,45 @@ pub fn create_new(path: &Path, contents: impl AsRef<[u8]>) -> Result<bool> {
     write().with_context(|| format!("cannot write {}", path.display()))
 }
 
+/// As `replace`, for what can be written again: private to the user, and not synced to disk.
+pub fn replace_disposable(path: &Path, parts: &[&[u8]]) -> Result<()> {
+    let write = || {
+        let mut draft = NamedTempFile::new_in(folder_of(path))?;
+        parts.iter().try_for_each(|part| draft.write_all(part))?;
+        draft.persist(path)?;
+        io::Result::Ok(())
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Whether there was such a file.
+pub fn remove_if_present(path: &Path) -> Result<bool> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(false),
+        removed => {
+            removed.map(|()| true).with_context(|| format!("cannot remove {}", path.display()))
+        }
+    }
+}
+
+/// `path` with its symlinks resolved, as far as it still exists.
+pub fn real_path(path: &Path) -> PathBuf {
+    let resolved = path.ancestors().find_map(|existing| {
+        let rest = path.strip_prefix(existing).ok()?;
+        Some(existing.canonicalize().ok()?.components().chain(rest.components()).collect())
+    });
+    resolved.unwrap_or_else(|| path.to_owned())
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().unwrap_or(Path::new("."))
+}
+
 fn draft_beside(path: &Path, contents: &[u8]) -> io::Result<NamedTempFile> {
-    let dir = path.parent().unwrap_or(Path::new("."));
+    let dir = folder_of(path);
     fs::create_dir_all(dir)?;
     let mut draft = tempfile::Builder::new()
-        .prefix(".kontext-draft-")
+        .prefix(DRAFT_PREFIX)
         .permissions(platform::ordinary_permissions())
         .tempfile_in(dir)?;
     draft.write_all(contents)?;

@@ -1,6 +1,7 @@
 //! What kontext keeps on this machine: `<git common dir>/kontext/`, private to the user and shared
 //! by all worktrees. Nothing is created until something has to be written.
 
+mod cache;
 mod database;
 pub mod files;
 
@@ -9,6 +10,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
+pub use self::cache::Memo;
+pub use self::database::apply_schema;
 use crate::git::Repo;
 use crate::platform;
 

@@ -14,9 +14,8 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use super::found::Found;
 use crate::platform;
-use crate::state::{State, files};
+use crate::state::State;
 
-const FOLDER: &str = "cache";
 const FILE: &str = "thread-directories.json";
 /// Fewer are unpacked sooner than the cache is written.
 const WORTH_SAVING: usize = 32;
@@ -54,23 +53,21 @@ impl Packed {
     }
 
     /// Entries for files that are not among `present` are dropped.
-    pub fn save(&mut self, present: &[Found]) -> Result<()> {
+    pub fn save(&mut self, present: &[Found]) {
         let learnt = std::mem::take(self.learnt.get_mut().unwrap_or_else(PoisonError::into_inner));
         let Some(state) = self.state.as_ref().filter(|_| learnt.len() >= WORTH_SAVING) else {
-            return Ok(());
+            return;
         };
         let present: HashSet<_> = present.iter().map(|it| hash(it.file().as_os_str())).collect();
         let mut entries = self.saved.take().unwrap_or_default();
         entries.extend(learnt);
         entries.retain(|key, _| present.contains(key));
-        files::replace(&state.folder(FOLDER)?.join(FILE), serde_json::to_vec(&entries)?)
+        state.cache(FILE, &entries);
     }
 
     fn saved(&self) -> &Entries {
-        let load = |state: &State| {
-            serde_json::from_slice(&fs::read(state.path(FOLDER).join(FILE)).ok()?).ok()
-        };
-        self.saved.get_or_init(|| self.state.as_ref().and_then(load).unwrap_or_default())
+        let load = || self.state.as_ref()?.cached(FILE);
+        self.saved.get_or_init(|| load().unwrap_or_default())
     }
 }
 

@@ -157,7 +157,6 @@ impl<'a> Search<'a> {
 
 impl Drop for Search<'_> {
     fn drop(&mut self) {
-        // It only saves time.
-        let _ = self.packed.save(&self.catalogue.threads);
+        self.packed.save(&self.catalogue.threads);
     }
 }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::memo::Memo;
 use crate::git::Repo;
+use crate::state::files::real_path;
 
 pub(super) struct Territory<'a> {
     pub repo: Option<&'a Repo>,
@@ -53,13 +54,4 @@ impl<'a> Territory<'a> {
         let mut below_top = dir.ancestors().take_while(|dir| *dir != top);
         (!below_top.any(|dir| dir.join(".git").exists())).then_some(index)
     }
-}
-
-/// `path` with its symlinks resolved, as far as it still exists.
-pub(super) fn real_path(path: &Path) -> PathBuf {
-    let resolved = path.ancestors().find_map(|existing| {
-        let rest = path.strip_prefix(existing).ok()?;
-        Some(existing.canonicalize().ok()?.components().chain(rest.components()).collect())
-    });
-    resolved.unwrap_or_else(|| path.to_owned())
 }

@@ -13,7 +13,8 @@ use super::subscriber::Subscriber;
 use crate::adapters::audit::Audit;
 use crate::adapters::failure::{Cause, Failure};
 use crate::adapters::working_dir;
-use crate::config::{Config, sha256};
+use crate::config::Config;
+use crate::digest::sha256;
 use crate::mask::Masker;
 use crate::project::{Project, off_switch};
 

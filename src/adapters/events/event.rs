@@ -5,7 +5,8 @@ use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::config::{Audience, EventKind, sha256};
+use crate::config::{Audience, EventKind};
+use crate::digest::sha256;
 use crate::mask::Masker;
 
 #[derive(Clone, Debug)]

@@ -11,7 +11,8 @@ use crate::adapters::audit::{Audit, Sent};
 use crate::adapters::failure::{Failure, Outgoing, within};
 use crate::adapters::http::{Endpoint, Service};
 use crate::adapters::{process, working_dir};
-use crate::config::{Adapter, Audience, Driver, EventKind, Op, sha256};
+use crate::config::{Adapter, Audience, Driver, EventKind, Op};
+use crate::digest::sha256;
 use crate::mask::Masker;
 use crate::project::Project;
 

@@ -10,6 +10,7 @@ use super::Model;
 use crate::config::Driver;
 use crate::project::Project;
 use crate::state::files;
+use crate::wording;
 
 /// The built-in scorer. It sends nothing, so `llm.allow` never refuses it.
 pub const OFFLINE: &str = "llm-offline";
@@ -152,10 +153,7 @@ impl Client {
 
 impl fmt::Display for Account {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match std::env::home_dir().and_then(|home| self.folder.strip_prefix(home).ok()) {
-            Some(rest) => write!(formatter, "~/{}", rest.display()),
-            None => self.folder.display().fmt(formatter),
-        }
+        formatter.write_str(&wording::from_home(&self.folder))
     }
 }
 

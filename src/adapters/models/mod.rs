@@ -27,7 +27,8 @@ use super::audit::{Audit, Sent};
 use super::failure::{Cause, Failure, Outgoing, within};
 use super::http::Endpoint;
 use super::process;
-use crate::config::{Adapter, Config, Driver, LLM_OP, Op, sha256};
+use crate::config::{Adapter, Config, Driver, LLM_OP, Op};
+use crate::digest::sha256;
 use crate::mask::Masker;
 use crate::project::Project;
 

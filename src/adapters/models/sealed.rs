@@ -11,6 +11,7 @@ use super::{Account, Client};
 use crate::adapters::failure::{Cause, Failure, Outgoing};
 use crate::adapters::process::{self, Finished};
 use crate::config::Adapter;
+use crate::{git, platform};
 
 /// Takes the place of the client's own instructions, which describe the machine and the repository.
 pub(super) const SYSTEM: &str =
@@ -52,10 +53,9 @@ impl<'a> Sealed<'a> {
         root: &'a Path,
     ) -> Result<Self> {
         // Codex reports the remote of any repository above its directory.
-        let is_outside = |dir: &PathBuf| !dir.ancestors().any(|dir| dir.join(".git").exists());
-        let places =
-            [std::env::temp_dir(), "/tmp".into()].into_iter().flat_map(|dir| dir.canonicalize());
-        let place = { places }.find(is_outside).context(
+        let is_outside = |dir: &PathBuf| git::top_above(dir).is_none();
+        let mut places = platform::temp_dirs().into_iter().flat_map(|dir| dir.canonicalize());
+        let place = places.find(is_outside).context(
             "the temporary folder is inside a git repository\nhint: set TMPDIR to one that is not",
         )?;
         let scratch = tempfile::tempdir_in(place).context("cannot make a temporary folder")?;

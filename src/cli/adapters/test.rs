@@ -5,7 +5,7 @@ use anyhow::{Result, ensure};
 use serde::Serialize;
 
 use crate::adapters::{self, Meter, OFFLINE, Prompt};
-use crate::cli::output::{self, green, red};
+use crate::cli::output::{self, green};
 use crate::cli::{Reported, block_on, until_interrupted};
 use crate::config::LLM_OP;
 use crate::error;
@@ -39,7 +39,7 @@ pub fn run(project: &Project, name: Option<String>, as_json: bool) -> Result<()>
         for Outcome { adapter, op, seconds, error, .. } in &outcomes {
             match error {
                 None => say!("{} {adapter} · {op} · {seconds:.1}s", green("ok"))?,
-                Some(error) => note!("{}: {error}", red("error")),
+                Some(error) => failure!("{error}"),
             }
         }
     }

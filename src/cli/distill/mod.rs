@@ -39,7 +39,7 @@ pub struct Args {
     #[arg(long)]
     new: bool,
     /// Only threads active since then: 12h, 7d, 2w or a date
-    #[arg(long, value_name = "WHEN", value_parser = thread_args::since)]
+    #[arg(long, value_name = "WHEN", value_parser = crate::threads::parse_since)]
     since: Option<Timestamp>,
     /// The model: llm-claude, llm-codex, llm-ollama, llm-openai, llm-anthropic, llm-offline, or an
     /// adapter of your own [default: init.llm]

@@ -186,7 +186,7 @@ fn troubles(report: &Report) {
         );
     }
     report.warnings.iter().for_each(|warning| warning!("{thread}: {warning}"));
-    report.errors.iter().for_each(|error| note!("{}: {thread}: {error}", red("error")));
+    report.errors.iter().for_each(|error| failure!("{thread}: {error}"));
 }
 
 fn totals(receipt: &Receipt) -> String {

@@ -29,9 +29,7 @@ impl Screen {
         self.scroll = 0;
         self.message = match outcome {
             Ok(done) => Line::from(safe(&done)).green(),
-            Err(error) => {
-                Line::from(safe(&error::describe(&error).replace("\nhint: ", "; "))).red()
-            }
+            Err(error) => Line::from(safe(&error::on_one_line(&error::describe(&error)))).red(),
         };
     }
 

@@ -12,7 +12,7 @@ use super::Hook;
 use crate::adapters::Outbox;
 use crate::commit::message::Message;
 use crate::commit::trailers::{self, Trailers};
-use crate::commit::{amend, diff, sync};
+use crate::commit::{amend, sync};
 use crate::error;
 use crate::git::Repo;
 use crate::knowledge::{Inbox, Layout, Problem, STORE_DIR, check, is_entry_name};
@@ -72,8 +72,7 @@ fn add_trailers(file: &Path, source: Option<(&str, &str)>) -> Result<()> {
     let project = Project::here()?;
     let Some(repo) = &project.repo else { return Ok(()) };
     // These bring in other commits' entries, under those commits' messages.
-    if repo.git_dir.join("MERGE_HEAD").exists() || diff::commit(repo, "CHERRY_PICK_HEAD").is_some()
-    {
+    if repo.git_dir.join("MERGE_HEAD").exists() || repo.commit("CHERRY_PICK_HEAD").is_some() {
         return Ok(());
     }
     let layout = Layout::of(&project)?;

@@ -5,8 +5,7 @@ use std::collections::HashMap;
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::commit::diff::{self, FileDiff};
-use crate::git::Repo;
+use crate::git::{FileDiff, RAW_DIFF, Repo};
 
 #[derive(Debug, Serialize)]
 pub struct Change {
@@ -49,7 +48,7 @@ impl Change {
 }
 
 fn changed(repo: &Repo, command: &[&str]) -> Result<Vec<ChangedFile>> {
-    let printed = repo.run([command, &diff::RAW, &["--numstat"]].concat())?;
+    let printed = repo.run([command, &RAW_DIFF, &["--numstat"]].concat())?;
     let (mut fields, mut diffs, mut lines) = (printed.split('\0'), Vec::new(), HashMap::new());
     while let Some(field) = fields.next() {
         if let [added, deleted, file] = field.splitn(3, '\t').collect::<Vec<_>>()[..] {

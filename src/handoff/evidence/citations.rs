@@ -5,6 +5,8 @@
 
 use std::path::Path;
 
+use crate::mask::MARK_OPENING;
+
 const EXTENSIONS: &str = "bash c cc cfg cjs conf cpp cs css csv dart env erb ex exs go gradle graphql \
     h hpp hs html ini ipynb java js json jsonc jsonl jsx kt kts lock log lua md mdx mjs mod nix php \
     proto py rb rs scala scss sh sql svelte swift tf toml ts tsv tsx txt vue xml yaml yml zig";
@@ -40,7 +42,7 @@ pub fn citations(evidence: &str, root: &Path) -> Vec<Citation> {
         cited.extend(in_prose(before, root));
         // What was shortened or masked cannot be looked for, but the rest can.
         let pieces = literal.split("...").flat_map(|piece| piece.split('…'));
-        let pieces = pieces.flat_map(|piece| piece.split("[redacted:").take(1));
+        let pieces = pieces.flat_map(|piece| piece.split(MARK_OPENING).take(1));
         cited.extend(pieces.map(|piece| {
             let piece = piece.trim().trim_start_matches("$ ").trim_end_matches("()");
             let is_one_word = !piece.contains(char::is_whitespace);
@@ -114,7 +116,7 @@ fn command_length(words: &[&str], is_cued: bool) -> usize {
     let continues = |(index, pair): &(usize, &[&str])| {
         let (before, word) = (pair[0], bare(pair[1]));
         let ends_a_clause = before.ends_with([',', '.', ';', ':', ')', '"', '\'']);
-        if ends_a_clause || pair[1].starts_with('(') || word.contains("[redacted:") {
+        if ends_a_clause || pair[1].starts_with('(') || word.contains(MARK_OPENING) {
             return false;
         }
         let is_word = word.starts_with(char::is_alphabetic) && !is_among(PROSE, word);

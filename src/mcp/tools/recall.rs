@@ -9,6 +9,7 @@ use crate::commit::{self, LogQuery};
 use crate::knowledge::paths::in_repository;
 use crate::mcp::reply::MAX_BYTES;
 use crate::recall::{DEFAULT_BUDGET, Query, Recall};
+use crate::wording::BYTES_PER_TOKEN;
 
 const LOG_LENGTH: usize = 20;
 
@@ -28,7 +29,7 @@ impl Tool for Brief {
     const IS_READ_ONLY: bool = true;
 
     fn run(self, call: &Call) -> Result<Reply> {
-        let budget = self.token_budget.unwrap_or(DEFAULT_BUDGET).min(MAX_BYTES / 4);
+        let budget = self.token_budget.unwrap_or(DEFAULT_BUDGET).min(MAX_BYTES / BYTES_PER_TOKEN);
         Recall::for_model(&call.project)?.brief(&self.paths, budget).map(Reply::text)
     }
 }

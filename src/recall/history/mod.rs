@@ -127,8 +127,7 @@ impl History {
 
     /// Those that start as `pattern` does, on any line.
     fn files_near(&self, pattern: &str) -> Result<BTreeMap<String, Vec<u8>>> {
-        let literal = pattern[..paths::specificity(pattern)].trim_end_matches('/');
-        let start = if literal == pattern || pattern.contains('/') { literal } else { "" };
+        let start = paths::literal_start(pattern);
         let sql = "SELECT path, touches FROM files WHERE path BETWEEN ?1 AND ?1 || char(0x10ffff)";
         let mut select = self.database.prepare_cached(sql)?;
         Ok(select.query_map([start], |row| row.try_into())?.collect::<Result<_, _>>()?)
@@ -155,7 +154,7 @@ pub(super) fn head(repo: &Repo) -> Option<String> {
         let sha = text.trim_end();
         (sha.len() >= 40 && sha.bytes().all(|c| c.is_ascii_hexdigit())).then(|| sha.to_owned())
     };
-    loose().or_else(|| repo.run(["rev-parse", "--quiet", "--verify", "HEAD"]).ok())
+    loose().or_else(|| repo.commit("HEAD"))
 }
 
 fn id_of(database: &Connection, sha: &str) -> Result<Option<u32>> {

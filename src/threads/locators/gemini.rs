@@ -11,7 +11,7 @@ use bstr::ByteSlice;
 use serde::Deserialize;
 
 use super::{Found, Locator, variable};
-use crate::config::sha256;
+use crate::digest::sha256;
 use crate::state::files;
 use crate::threads::ends;
 use crate::threads::memo::Memo;

@@ -6,10 +6,10 @@ use anyhow::{Result, bail, ensure};
 
 use super::database::{self, Record};
 use super::{is_ours, short_id};
+use crate::state::files::real_path;
 use crate::threads::Access;
 use crate::threads::name::starts;
 use crate::threads::search::Search;
-use crate::threads::territory::real_path;
 use crate::transcript::Redactor;
 
 /// How well a workspace fits, the weightiest first.

@@ -14,10 +14,10 @@ use self::database::{Binding, Record};
 use super::found::{self, Found};
 use super::name::{shortened, starts};
 use super::search::Search;
-use super::territory::real_path;
 use super::{Access, Name, Resolved, agent_called};
 use crate::mask::Masked;
 use crate::project::Project;
+use crate::state::files::real_path;
 use crate::transcript::{Agent, Redactor};
 
 #[derive(Clone, Debug, Default, Serialize)]

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use crate::git::{Remote, Repo};
+use crate::git::{self, Remote, Repo};
 use crate::project::Project;
 
 /// Far more than any real thread has. Each may cost a call to git and a new automaton.
@@ -46,7 +46,7 @@ impl Places {
         if let Some(home) = home_in(&name) {
             add(&mut self.homes, home.to_owned());
         }
-        match dir.ancestors().find(|dir| dir.is_absolute() && dir.join(".git").exists()) {
+        match git::top_above(dir) {
             Some(top) if self.tops.insert(top.to_owned()) => {
                 if let Some(repo) = Repo::discover(top)? {
                     is_another_repository = !self.clones.contains(&repo.common_dir);

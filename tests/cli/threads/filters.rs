@@ -57,7 +57,7 @@ fn geminis_older_document_is_read_and_listed() {
     ");
     let world = World::new();
     let project =
-        world.home.join(".gemini/tmp").join(kontext::config::sha256(world.repo.to_str().unwrap()));
+        world.home.join(".gemini/tmp").join(kontext::digest::sha256(world.repo.to_str().unwrap()));
     world.write(
         project.join("chats/session-2026-09-29T10-15-6b1d0c52.json"),
         fixture("gemini.json"),

@@ -160,7 +160,7 @@ fn the_four_other_agents_are_found_by_directory() {
     world.write(other.join("index.ts"), "");
     world.git("add .");
     world.git("commit -m Admin");
-    let hash = |dir: &std::path::Path| kontext::config::sha256(dir.to_str().unwrap());
+    let hash = |dir: &std::path::Path| kontext::digest::sha256(dir.to_str().unwrap());
     let gemini = world.home.join(".gemini");
     agents::gemini(&world, "marked", "a1", "", "Hello");
     world.write(gemini.join("tmp/marked/.project_root"), world.repo.to_str().unwrap());
