@@ -11,6 +11,7 @@ use super::{
     Visibility, event, paths, promote, similarity,
 };
 use crate::project::Project;
+use crate::transcript::without_escapes;
 
 const MAX_TITLE_CHARS: usize = 500;
 const MOST_SIMILAR: usize = 3;
@@ -48,7 +49,10 @@ pub fn capture(project: &Project, capture: Capture) -> Result<Captured> {
     let (store, inbox) = (Store::open(project)?, Inbox::open(project)?);
     let should_promote = capture.promote;
     if should_promote {
-        ensure!(capture.visibility == Visibility::Team, "a private capture cannot be promoted");
+        ensure!(
+            capture.visibility == Visibility::Team,
+            "a private capture cannot be promoted\nhint: choose either private or promote"
+        );
         store.layout().ensure_set_up()?;
     }
     let listing = inbox.list();
@@ -77,7 +81,11 @@ pub fn capture(project: &Project, capture: Capture) -> Result<Captured> {
 }
 
 impl Capture {
-    fn into_candidate(self, project: &Project) -> Result<Candidate> {
+    fn into_candidate(mut self, project: &Project) -> Result<Candidate> {
+        let texts = [&mut self.title, &mut self.body].into_iter();
+        for text in texts.chain(&mut self.summary).chain(&mut self.evidence) {
+            *text = without_escapes(text).into_owned();
+        }
         let paths = self.paths.iter().filter(|path| !path.trim().is_empty());
         let entry = Entry {
             status: self.status.unwrap_or(self.kind.default_status()),
@@ -92,7 +100,10 @@ impl Capture {
         let is_sha = |sha: &String| {
             (4..=64).contains(&sha.len()) && sha.bytes().all(|b| b.is_ascii_hexdigit())
         };
-        ensure!(entry.commits.iter().all(is_sha), "a commit must be named by its sha");
+        ensure!(
+            entry.commits.iter().all(is_sha),
+            "a commit must be named by its sha\nhint: `git rev-parse` gives it"
+        );
         Ok(Candidate {
             visibility: self.visibility,
             source: self.source.as_deref().map(one_line).filter(|source| !source.is_empty()),
@@ -106,7 +117,7 @@ impl Capture {
 /// Checks and masks what a person wrote. Returns a warning when something was masked.
 pub(super) fn make_fit(project: &Project, candidate: &mut Candidate) -> Result<Option<String>> {
     let Candidate { entry, evidence, source, .. } = candidate;
-    ensure!(!entry.title.is_empty(), "an entry needs a title");
+    ensure!(!entry.title.is_empty(), "an entry needs a title\nhint: state it in one line");
     ensure!(
         entry.title.chars().count() <= MAX_TITLE_CHARS,
         "the title is longer than {MAX_TITLE_CHARS} characters\nhint: move the rest into the body"

@@ -27,7 +27,10 @@ impl Content {
     pub fn of(source: &Source, tuning: Tuning) -> Result<Self> {
         let mut rest = source.open()?;
         let head = head(&mut rest)?;
-        ensure!(!head.trim_ascii().is_empty(), "it is empty");
+        ensure!(
+            !head.trim_ascii().is_empty(),
+            "it is empty\nhint: give an agent's thread, or some text"
+        );
         let is_pretty = is_pretty_printed(&head);
         let is_records = is_pretty || source.agent.is_some() || is_records(&head);
         ensure!(

@@ -6,6 +6,7 @@ mod agent;
 mod commits;
 mod detect;
 mod drafts;
+mod escapes;
 mod facts;
 pub mod filter;
 mod filters;
@@ -31,6 +32,7 @@ use futures::{StreamExt, TryStreamExt};
 
 pub use self::agent::Agent;
 pub use self::detect::Content;
+pub use self::escapes::without_escapes;
 pub use self::facts::Facts;
 pub use self::json::Json;
 pub use self::markup::{INJECTED_TAG, without_injected};

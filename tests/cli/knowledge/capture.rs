@@ -121,3 +121,13 @@ fn subscribers_hear_of_captures_and_promotions_but_not_of_private_notes_or_evide
         "{heard}"
     );
 }
+
+#[test]
+fn pasted_colour_codes_are_left_out_and_hide_no_secret() {
+    let world = World::new();
+    let token = token();
+    let body = format!("Leaked {}\x1b[01;31m\x1b[K{}\x1b[m", &token[..12], &token[12..]);
+    world.pipe("capture --kind incident --title '\x1b[31mRed\x1b[0m build'", body).success();
+    let captured = &waiting(&world)[0];
+    assert_eq!([&captured["title"], &captured["body"]], ["Red build", "Leaked [redacted:token]"]);
+}
