@@ -1,7 +1,7 @@
 use anyhow::Result;
 
 use super::output;
-use crate::knowledge;
+use crate::knowledge::{self, Inbox};
 use crate::project::Project;
 
 /// Write inbox candidates into the store and stage them
@@ -14,13 +14,20 @@ pub struct Args {
     /// A candidate's id, or any part of it that no other has
     #[arg(required = true, value_name = "ID")]
     ids: Vec<String>,
+    /// Do not retire the entries that they would supersede
+    #[arg(long)]
+    keep_both: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let promoted = knowledge::promote(&Project::here()?, &args.ids)?;
+    let project = Project::here()?;
+    for id in args.ids.iter().filter(|_| args.keep_both) {
+        knowledge::keep_both(&Inbox::open(&project)?, id)?;
+    }
+    let promoted = knowledge::promote(&project, &args.ids)?;
     for warning in promoted.iter().flat_map(|promoted| &promoted.warnings) {
         warning!("{warning}");
     }

@@ -46,6 +46,6 @@ pub use known::{Known, Place, Record};
 pub use layout::{Layout, STORE_DIR, is_entry_name};
 pub use paths::PathSet;
 pub use problem::{Problem, Severity};
-pub use promote::{Promoted, promote};
+pub use promote::{Promoted, keep_both, promote};
 pub use setup::{SetUp, set_up};
 pub use store::Store;

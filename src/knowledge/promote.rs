@@ -9,7 +9,9 @@ use std::{fmt, fs};
 use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 
-use super::{Candidate, Entry, Inbox, Kind, Layout, Store, adr, event, prose, setup, supersede};
+use super::{
+    Candidate, Entry, Inbox, Kind, Layout, Origin, Store, adr, event, prose, setup, supersede,
+};
 use crate::project::Project;
 use crate::state::files;
 
@@ -21,6 +23,9 @@ pub struct Promoted {
     /// False in a private store.
     pub staged: bool,
     pub warnings: Vec<String>,
+    /// The entries that it takes the place of.
+    #[serde(skip)]
+    retired: Vec<Entry>,
     #[serde(skip)]
     before: Before,
 }
@@ -38,11 +43,27 @@ struct Before {
 /// Promotes nothing unless every id names a team candidate.
 pub fn promote(project: &Project, typed: &[impl AsRef<str>]) -> Result<Vec<Promoted>> {
     let mut promoted = promote_unannounced(project, typed)?;
+    promoted.iter_mut().for_each(Promoted::warn_of_suggested_retirements);
     let failure = event::announce_promotions(project, &promoted);
     if let Some(last) = promoted.last_mut() {
         last.warnings.extend(failure);
     }
     Ok(promoted)
+}
+
+/// Lets a candidate that only resembles an entry stand beside it.
+pub fn keep_both(inbox: &Inbox, typed: &str) -> Result<Candidate> {
+    let mut candidate = inbox.find(typed)?;
+    if let Some(file) = &candidate.promoted_to {
+        bail!("it is already promoted\nhint: {}", how_to_keep_both(file));
+    }
+    candidate.entry.supersedes.clear();
+    inbox.update(&candidate)?;
+    Ok(candidate)
+}
+
+fn how_to_keep_both(file: &str) -> String {
+    format!("restore the older entry with git, and take `supersedes` out of {file}")
 }
 
 /// For a caller that may yet undo them, and calls `event::announce_promotions` once it will not.
@@ -111,11 +132,13 @@ impl<'a> Promotion<'a> {
             None => self.create(&candidate, &mut warnings)?,
         };
         let mut before = Before { candidate, ..Before::default() };
-        for old in self.superseded_by(&entry, &mut warnings)? {
-            self.mark(&old, &entry, &mut before)?;
+        let mut retired = self.superseded_by(&entry, &mut warnings)?;
+        for old in &retired {
+            self.mark(old, &entry, &mut before)?;
         }
+        retired.retain(|_| entry.is_active());
         self.rename_in_successors(&before.candidate.entry.id, &entry.id)?;
-        Ok(Promoted { entry, staged: !self.layout.is_private, warnings, before })
+        Ok(Promoted { entry, staged: !self.layout.is_private, warnings, retired, before })
     }
 
     fn written_earlier(&self, candidate: &Candidate, file: &str) -> Result<Entry> {
@@ -214,6 +237,16 @@ impl Promoted {
         [self.entry.file.as_str()].into_iter().chain(marked)
     }
 
+    /// Nobody typed what a thread's finding supersedes: a model, or a likeness of titles, chose it.
+    fn warn_of_suggested_retirements(&mut self) {
+        let remedy = how_to_keep_both(&self.entry.file);
+        let suggested =
+            self.retired.iter().filter(|_| self.before.candidate.origin == Origin::Thread);
+        self.warnings.extend(suggested.map(|Entry { title, .. }| {
+            format!("\"{title}\" is retired, as distill suggested; if it still holds, {remedy}")
+        }));
+    }
+
     /// Puts the candidate, the store and git's index back as they were.
     pub(super) fn undo(&self, project: &Project) -> Result<()> {
         let (inbox, layout, repo) = (Inbox::open(project)?, Layout::of(project)?, project.repo()?);
@@ -238,6 +271,9 @@ impl fmt::Display for Promoted {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let state = if self.staged { "staged" } else { "private store" };
         write!(f, "{}\n  → {} ({state})", self.entry.headline(), self.entry.file)?;
-        self.entry.supersedes.iter().try_for_each(|id| write!(f, "\n  supersedes {id}"))
+        let retires = |old: &Entry| {
+            write!(f, "\n  supersedes {}\n    → {} (retired)", old.headline(), old.file)
+        };
+        self.retired.iter().try_for_each(retires)
     }
 }

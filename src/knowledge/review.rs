@@ -104,11 +104,8 @@ impl<'a> Review<'a> {
 
     /// For a finding that only resembles the entry it points at.
     pub fn keep_both(&mut self) -> Result<String> {
-        let mut candidate = self.inbox.find(self.open_id()?)?;
-        ensure!(!candidate.entry.supersedes.is_empty(), "it supersedes nothing");
-        candidate.entry.supersedes.clear();
-        self.inbox.update(&candidate)?;
-        self.change_to(candidate)?;
+        ensure!(!self.current().candidate.entry.supersedes.is_empty(), "it supersedes nothing");
+        self.change_to(promote::keep_both(&self.inbox, self.open_id()?)?)?;
         Ok("It will supersede nothing".to_owned())
     }
 

@@ -135,3 +135,37 @@ fn the_teams_files_cannot_lead_outside_the_repository() {
     assert_eq!(names_in(&world, "../outside"), ["secret.md"]);
     assert_eq!(titles(&world), ["Escape"]);
 }
+
+/// "Round prices half-even" is recorded, and distill takes a finding about taxes for its successor.
+fn with_a_suggested_successor() -> World {
+    let world = with_store();
+    world.write(".ai/decisions/prices.md", "# Round prices half-even\n\nWhy.\n");
+    commit_all(&world);
+    let finding =
+        serde_json::json!({"kind": "decision", "title": "Round taxes half-even", "body": "Why."});
+    world.model_finds(&[finding]);
+    world.pipe("distill -", "Taxes too.").success();
+    world
+}
+
+#[test]
+fn an_entry_that_is_retired_on_distills_word_is_named_with_the_way_back() {
+    let world = with_a_suggested_successor();
+    let promoted = world.run("promote taxes").success();
+    insta::assert_snapshot!(world.steady(&(promoted.stdout + &promoted.stderr)), @r#"
+    [decision] Round taxes half-even
+      → .ai/decisions/<today>-round-taxes-half-even.md (staged)
+      supersedes [decision] Round prices half-even
+        → .ai/decisions/prices.md (retired)
+    warning: "Round prices half-even" is retired, as distill suggested; if it still holds, restore the older entry with git, and take `supersedes` out of .ai/decisions/<today>-round-taxes-half-even.md
+    "#);
+    assert!(world.run("promote taxes --keep-both").failure().stderr.contains("already promoted"));
+}
+
+#[test]
+fn keeping_both_retires_nothing() {
+    let world = with_a_suggested_successor();
+    assert_eq!(world.run("promote taxes --keep-both").success().stderr, "");
+    assert_eq!(world.git("status --porcelain").lines().count(), 1);
+    assert_eq!(world.run("search round --json").json().as_array().unwrap().len(), 2);
+}
