@@ -120,15 +120,27 @@ fn by_id(search: &Search, agent: Agent, prefix: &str) -> Result<Thread> {
         (1, _) => search.describe(allowed.remove(0)),
         (2.., _) => bail!(ambiguous(search, &name, allowed)),
         (_, [_, _, ..]) => bail!(ambiguous(search, &name, elsewhere)),
-        (_, [Examined { found, dir, .. }]) => bail!(
-            "{} ran outside this repository{}\nhint: run kontext there, or add --force",
-            search.catalogue.label(found),
-            dir.as_ref().map(|dir| format!(", in {}", dir.display())).unwrap_or_default()
-        ),
+        (_, [Examined { found, dir, .. }]) => {
+            bail!(
+                "{} ran outside this repository{}",
+                search.catalogue.label(found),
+                whereabouts(dir.as_deref())
+            )
+        }
         _ if matching.is_empty() || access == Access::Restricted => {
             bail!("no thread of this repository matches `{name}`\n{LIST_HINT}")
         }
         _ => bail!("`{name}` is a sub-agent's thread, or holds no conversation\n{LIST_HINT}"),
+    }
+}
+
+fn whereabouts(dir: Option<&Path>) -> String {
+    match dir.map(|dir| (dir.display(), dir.exists())) {
+        Some((dir, true)) => format!(", in {dir}\nhint: run kontext there, or add --force"),
+        Some((dir, false)) => format!(
+            ", in {dir}, which is gone\nhint: if that was a worktree of this repository, add --force"
+        ),
+        None => "\nhint: if it belongs here, add --force".to_owned(),
     }
 }
 

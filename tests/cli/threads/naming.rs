@@ -88,3 +88,14 @@ fn a_link_in_an_agents_folder_does_not_make_a_file_a_thread() {
     assert_eq!(listed(&world, ""), ["cursor:aa000000"]);
     assert!(!world.run("transcript cursor:bb").failure().stdout.contains("hunter2"));
 }
+
+#[test]
+fn a_thread_of_a_removed_worktree_says_how_to_take_it() {
+    let world = World::new();
+    world.git("worktree add ../beside");
+    claude(&world, "aa", &world.root.join("beside"), "Ours once");
+    world.git("worktree remove ../beside");
+    let refused = world.run("transcript claude:aa").failure().stderr;
+    assert!(refused.contains("which is gone\nhint: if that was a worktree"), "{refused}");
+    assert!(said(&world, "claude:aa --force").contains("Ours once"));
+}
