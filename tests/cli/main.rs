@@ -1,6 +1,8 @@
 //! The built binary, tried as a user would, each test in a sealed world of its own.
 #![allow(dead_code)]
 
+#[cfg(target_os = "linux")]
+mod terminal;
 mod world;
 
 mod adapters;

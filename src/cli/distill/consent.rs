@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::screen::Screen;
 use crate::adapters;
 use crate::cli::ask::Terminal;
+use crate::config::{Adapter, TEAM_FILE, TeamSettings, Trust};
 use crate::distill::{self, Chunked, Cost, Job, Mode, Run, Survey};
 use crate::project::Project;
 use crate::threads::Thread;
@@ -35,6 +36,12 @@ impl<'a> Consent<'a> {
         project: &Project,
         llm: Option<&str>,
     ) -> Result<(Vec<Job>, bool)> {
+        if llm.is_none() && project.config.team.as_ref().is_some_and(names_untrusted_model) {
+            warning!(
+                "the model in {TEAM_FILE} is not used, as you have not approved it\n\
+                 hint: `kontext trust` shows and approves it"
+            );
+        }
         let mut choices = HashMap::new();
         let mut jobs = Vec::new();
         for thread in threads {
@@ -102,10 +109,15 @@ impl<'a> Consent<'a> {
     }
 }
 
+fn names_untrusted_model(team: &TeamSettings) -> bool {
+    team.trust != Trust::Trusted
+        && (team.llm.is_some() || team.adapters.values().any(Adapter::is_model))
+}
+
 fn estimate<'a>(cost: Cost, jobs: impl Iterator<Item = &'a Job>) -> String {
     let models = jobs.filter_map(|job| job.model.as_ref());
     let models: BTreeSet<_> =
-        models.map(|model| format!("{} ({})", model.name(), model.destination())).collect();
+        models.map(|model| format!("{} → {}", model.name(), model.destination())).collect();
     let merges = match cost.most_calls - cost.prompts {
         0 => String::new(),
         merges => format!(", and up to {} to merge findings", count(merges, "call", "calls")),

@@ -4,6 +4,8 @@ mod cost;
 mod findings;
 mod offline;
 mod parts;
+#[cfg(target_os = "linux")]
+mod questions;
 mod sending;
 
 use std::fs;

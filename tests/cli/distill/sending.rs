@@ -88,3 +88,15 @@ fn one_unreadable_thread_does_not_stop_the_others() {
     assert!(world.run("distill ../empty.md ../notes.md").failure().stderr.contains("empty"));
     assert_eq!(world.inbox_titles().len(), 1);
 }
+
+#[test]
+fn a_team_model_that_is_passed_over_is_named_until_it_is_trusted() {
+    let world = World::new();
+    world.write(".ai/kontext.toml", "[init]\nllm = 'llm-offline'");
+    let warns = |flags| {
+        world.pipe(&format!("distill - {flags}"), SAID).success().stderr.contains("kontext trust")
+    };
+    assert!(warns("") && !warns("--llm llm-offline"));
+    world.run("trust").success();
+    assert!(!warns(""));
+}

@@ -8,23 +8,10 @@ fn without_a_terminal_it_names_the_commands_for_scripts() {
     assert!(world.run("review").failure().stderr.contains("kontext promote"));
 }
 
-/// Types `keys` into a review on a terminal of this size, which util-linux's `script` provides.
 #[cfg(target_os = "linux")]
-fn review(world: &World, (columns, rows): (u16, u16), keys: &str) -> String {
-    use std::io::{Read, Write};
-    use std::process::Stdio;
-
-    let line = format!("/bin/stty cols {columns} rows {rows}; kontext review");
-    let mut script = world.command("env /usr/bin/script -qec");
-    script.args([&*line, "/dev/null"]).stdin(Stdio::piped()).stdout(Stdio::piped());
-    let mut child = script.spawn().unwrap();
+fn review(world: &World, size: (u16, u16), keys: &str) -> String {
     // Keys that are typed before it draws would reach a terminal that still waits for whole lines.
-    child.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
-    let mut keyboard = child.stdin.take().unwrap();
-    keyboard.write_all(keys.as_bytes()).unwrap();
-    let output = child.wait_with_output().unwrap();
-    assert!(output.status.success());
-    String::from_utf8_lossy(&output.stdout).into_owned()
+    world.terminal(size, "kontext review").on("\x1b[", keys).exits(0)
 }
 
 #[cfg(target_os = "linux")]
