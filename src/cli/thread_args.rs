@@ -45,12 +45,23 @@ impl ThreadArgs {
         self.names().next().is_none()
     }
 
-    /// Each named thread, once. If any name is wrong there are none, so that nothing is sent.
+    /// Each named thread, once. If any name is wrong there are none, so that nothing is sent; but a
+    /// file among several fails by itself when it is read.
     pub fn resolve(&self, project: &Project, header: Header) -> Result<Vec<Thread>> {
         let access = if self.force { Access::Forced } else { Access::User };
         let mut threads = Vec::new();
+        let are_several = self.names().nth(1).is_some();
         for name in self.names() {
-            let resolved = threads::resolve(project, name, access)?;
+            let resolved = match (threads::resolve(project, name.clone(), access), name) {
+                // A bare word is more likely a mistyped name or flag.
+                (Err(_), Name::File(path))
+                    if are_several && path.to_string_lossy().contains(['.', '/']) =>
+                {
+                    threads.push(threads::unexamined(&path));
+                    continue;
+                }
+                (resolved, _) => resolved?,
+            };
             warn_of(&resolved.problems);
             match (resolved.workspace, header) {
                 (Some(workspace), Header::Stdout) => say!("{workspace}")?,

@@ -25,7 +25,10 @@ pub fn edit(project: &Project, typed: &str) -> Result<(Candidate, Option<String>
     let editor =
         project.repo()?.run(["var", "GIT_EDITOR"]).context("no editor is set\nhint: set EDITOR")?;
     let exit = platform::shell_command(&editor).arg(&draft).status()?;
-    ensure!(exit.success(), "the editor failed, so {id} is unchanged");
+    ensure!(
+        exit.success(),
+        "the editor failed, so {id} is unchanged\nhint: GIT_EDITOR names another"
+    );
 
     let kept =
         || format!("{id} is unchanged\nhint: your text is kept; edit it again to correct it");

@@ -12,6 +12,7 @@ use serde::Serialize;
 use super::{
     Candidate, Entry, Inbox, Kind, Layout, Origin, Store, adr, event, prose, setup, supersede,
 };
+use crate::config::TEAM_FILE;
 use crate::project::Project;
 use crate::state::files;
 
@@ -44,11 +45,24 @@ struct Before {
 pub fn promote(project: &Project, typed: &[impl AsRef<str>]) -> Result<Vec<Promoted>> {
     let mut promoted = promote_unannounced(project, typed)?;
     promoted.iter_mut().for_each(Promoted::warn_of_suggested_retirements);
-    let failure = event::announce_promotions(project, &promoted);
+    let warnings = announce(project, &promoted);
     if let Some(last) = promoted.last_mut() {
-        last.warnings.extend(failure);
+        last.warnings.extend(warnings);
     }
     Ok(promoted)
+}
+
+/// Tells subscribers. Returns warnings.
+pub(super) fn announce(project: &Project, promoted: &[Promoted]) -> Vec<String> {
+    let is_staged = promoted.iter().any(|promoted| promoted.staged);
+    let left_behind = is_staged.then(|| team_file_left_behind(project)).flatten();
+    event::announce_promotions(project, promoted).into_iter().chain(left_behind).collect()
+}
+
+/// Promotion stages only its own files, so what `init` wrote is easily never committed.
+fn team_file_left_behind(project: &Project) -> Option<String> {
+    let tracked = project.repo().ok()?.run(["ls-files", "--", TEAM_FILE]).ok()?;
+    tracked.is_empty().then(|| format!("teammates' clones need {TEAM_FILE} too; `git add` it"))
 }
 
 /// Lets a candidate that only resembles an entry stand beside it.
@@ -66,7 +80,7 @@ fn how_to_keep_both(file: &str) -> String {
     format!("restore the older entry with git, and take `supersedes` out of {file}")
 }
 
-/// For a caller that may yet undo them, and calls `event::announce_promotions` once it will not.
+/// For a caller that may yet undo them, and calls `announce` once it will not.
 pub(super) fn promote_unannounced(
     project: &Project,
     typed: &[impl AsRef<str>],

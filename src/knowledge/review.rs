@@ -4,7 +4,7 @@
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Candidate, Entry, Inbox, Problem, Promoted, Store, edit, event, promote};
+use super::{Candidate, Entry, Inbox, Problem, Promoted, Store, edit, promote};
 use crate::project::Project;
 
 pub struct Review<'a> {
@@ -128,15 +128,15 @@ impl<'a> Review<'a> {
         Ok(format!("Took the {undone} back"))
     }
 
-    /// Tells subscribers of the promotions that stand. Returns them, and a warning if that failed.
-    pub fn finish(self) -> (Vec<Promoted>, Option<String>) {
+    /// Tells subscribers of the promotions that stand. Returns them, and any warnings.
+    pub fn finish(self) -> (Vec<Promoted>, Vec<String>) {
         let promoted = self.history.into_iter().filter_map(|(_, step)| match step {
             Step::Promoted(promoted) => Some(*promoted),
             _ => None,
         });
         let promoted: Vec<_> = promoted.collect();
-        let failure = event::announce_promotions(self.project, &promoted);
-        (promoted, failure)
+        let warnings = promote::announce(self.project, &promoted);
+        (promoted, warnings)
     }
 
     fn open_id(&self) -> Result<&str> {

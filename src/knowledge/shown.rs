@@ -29,7 +29,7 @@ impl Candidate {
         let flags = [(self.is_private(), "private"), (self.uncertain, "uncertain")];
         let flags =
             flags.into_iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| flag.to_owned());
-        let supersedes = self.entry.supersedes.iter().map(|id| format!("supersedes {id}"));
+        let supersedes = self.entry.supersedes.iter().map(|id| format!("would supersede {id}"));
         self.source.clone().into_iter().chain(flags).chain(supersedes).collect()
     }
 

@@ -25,7 +25,7 @@ use serde::Serialize;
 
 pub use self::listing::{Listing, Place, Survey, list, survey};
 pub use self::name::{Name, agent_called};
-pub use self::resolve::{Access, Resolved, at_path, of_session, resolve};
+pub use self::resolve::{Access, Resolved, at_path, of_session, resolve, unexamined};
 pub use self::since::parse_since;
 pub use self::superset::{Workspace, current_workspace};
 use crate::mask::Masked;

@@ -171,7 +171,7 @@ fn any_file(project: &Project, path: &Path) -> Result<Thread> {
         format!("cannot read {}\n{hint}", path.display())
     })?;
     ensure!(!metadata.is_dir(), "{} is a folder\nhint: name the files in it", path.display());
-    let thread = unlisted(path.display().to_string(), Source::file(path));
+    let thread = unexamined(path);
     // A pipe can be read only once, and holds something else each time.
     if !metadata.is_file() {
         return Ok(thread);
@@ -185,6 +185,11 @@ fn any_file(project: &Project, path: &Path) -> Result<Thread> {
     };
     let modified = metadata.modified()?.try_into()?;
     Ok(Thread { key: Some(key), modified, size: metadata.len(), ..thread })
+}
+
+/// The file at `path` as a thread, without a look at whether it can be read.
+pub fn unexamined(path: &Path) -> Thread {
+    unlisted(path.display().to_string(), Source::file(path))
 }
 
 fn unlisted(label: String, source: Source) -> Thread {

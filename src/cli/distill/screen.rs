@@ -47,7 +47,10 @@ impl Screen {
     }
 
     pub fn begin(&self, threads: usize) {
-        self.pause(|| note!("Distilling {threads} thread(s)…"));
+        self.pause(|| match threads {
+            0 => note!("There is no thread to distill."),
+            _ => note!("Distilling {threads} thread(s)…"),
+        });
     }
 
     /// A closed pipe must not stop the capture of answers that are paid for; `end` notices it.
@@ -186,7 +189,12 @@ fn troubles(report: &Report) {
         );
     }
     report.warnings.iter().for_each(|warning| warning!("{thread}: {warning}"));
-    report.errors.iter().for_each(|error| failure!("{thread}: {error}"));
+    for error in &report.errors {
+        match error.contains(&format!("{thread}: ")) {
+            true => failure!("{error}"),
+            false => failure!("{thread}: {error}"),
+        }
+    }
 }
 
 fn totals(receipt: &Receipt) -> String {

@@ -41,8 +41,8 @@ pub fn run(_: Args) -> Result<()> {
 
     let dropped = review.count(Some(Verdict::Dropped));
     let left = review.count(None) + review.count(Some(Verdict::Skipped));
-    let (promoted, failure) = review.finish();
-    failure.inspect(|failure| warning!("{failure}"));
+    let (promoted, warnings) = review.finish();
+    warnings.iter().for_each(|warning| warning!("{warning}"));
     promoted.iter().try_for_each(|promoted| say!("{promoted}"))?;
     say!("{} promoted, {dropped} dropped, {left} left in the inbox.", promoted.len())?;
     if promoted.iter().any(|promoted| promoted.staged) {

@@ -100,3 +100,16 @@ fn a_team_model_that_is_passed_over_is_named_until_it_is_trusted() {
     world.run("trust").success();
     assert!(!warns(""));
 }
+
+#[test]
+fn a_missing_file_fails_alone_but_a_mistyped_name_stops_everything() {
+    let world = World::new();
+    world.model_finds(&[decision("Round prices half-even")]);
+    world.write("notes.md", SAID);
+    world.run("distill notes.md dry-run").failure();
+    assert_eq!(world.take_prompts().len(), 0);
+    let failed = world.run("distill gone.md notes.md --json").failure();
+    assert!(failed.stderr.contains("error: cannot read gone.md: "), "{}", failed.stderr);
+    assert_eq!(failed.json()["threads"].as_array().unwrap().len(), 2);
+    assert_eq!(world.inbox_titles(), ["Round prices half-even"]);
+}

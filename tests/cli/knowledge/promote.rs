@@ -169,3 +169,13 @@ fn keeping_both_retires_nothing() {
     assert_eq!(world.git("status --porcelain").lines().count(), 1);
     assert_eq!(world.run("search round --json").json().as_array().unwrap().len(), 2);
 }
+
+#[test]
+fn a_team_file_that_git_does_not_have_yet_is_pointed_out() {
+    let world = World::new();
+    world.run("init --no-hooks").success();
+    let warnings = |title| world.run(&format!("promote {}", decide(&world, title, ""))).stderr;
+    assert!(warnings("First").contains(".ai/kontext.toml too; `git add` it"));
+    world.git("add .ai");
+    assert_eq!(warnings("Second"), "");
+}
