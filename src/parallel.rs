@@ -1,14 +1,21 @@
 //! Spreads a stream's work over the cores, in order and in bounded memory.
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use futures::{Stream, StreamExt};
+use rayon::{ThreadPool, ThreadPoolBuilder};
 use tokio::sync::{mpsc, oneshot};
 use tokio_stream::wrappers::ReceiverStream;
 
 /// Fixed, so that memory does not grow with the number of cores.
 const IN_FLIGHT: usize = 4;
+
+/// Every thread that ever gets a batch keeps a heap of its own, so a few do all the work.
+static WORKERS: LazyLock<ThreadPool> = LazyLock::new(|| {
+    let workers = rayon::current_num_threads().min(IN_FLIGHT);
+    ThreadPoolBuilder::new().num_threads(workers).build().expect("a few threads can be started")
+});
 
 /// Runs `work` on rayon for a few batches at a time. Results keep the order of the batches.
 pub fn map<T, U>(
@@ -22,7 +29,7 @@ where
     let work = Arc::new(work);
     let start = move |batch| {
         let (work, (sender, receiver)) = (work.clone(), oneshot::channel());
-        rayon::spawn(move || drop(sender.send(catch_unwind(AssertUnwindSafe(|| work(batch))))));
+        WORKERS.spawn(move || drop(sender.send(catch_unwind(AssertUnwindSafe(|| work(batch))))));
         async {
             // A batch that went missing would look like a shorter input.
             let outcome = receiver.await.expect("rayon runs every job");

@@ -35,12 +35,19 @@ impl Masked {
 
     /// At most `most` characters, with each run of white space made one space and a cut marked `…`.
     pub fn one_line(&self, most: usize) -> Self {
-        let words = self.split_whitespace().flat_map(|word| " ".chars().chain(word.chars()));
-        let mut characters = words.skip(1);
-        let mut line: String = characters.by_ref().take(most).collect();
-        if characters.next().is_some() && line.pop().is_some() {
-            line.truncate(line.trim_end().len());
-            line.push('…');
+        let (mut line, mut room) =
+            (String::with_capacity(self.len().min(most.saturating_add(3))), most);
+        for word in self.split_whitespace() {
+            let space = if line.is_empty() { "" } else { " " };
+            let length = if word.is_ascii() { word.len() } else { word.chars().count() };
+            let Some(left) = room.checked_sub(space.len() + length) else {
+                line.extend(space.chars().chain(word.chars()).take(room));
+                return Self(
+                    line.pop().map(|_| line.trim_end().to_owned() + "…").unwrap_or_default(),
+                );
+            };
+            line.extend([space, word]);
+            room = left;
         }
         Self(line)
     }

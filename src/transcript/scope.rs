@@ -89,9 +89,9 @@ impl Scope {
         self.ending.with(|(warnings, _)| *warnings += drafted.warnings);
         let mut turns = Vec::with_capacity(drafted.notes.len());
         for note in drafted.notes {
-            if matches!(note, Note::RanIn(_) | Note::Remote(_)) && !self.is_holding() {
-                self.pass(std::mem::take(&mut turns))?;
-            }
+            let may_move = matches!(note, Note::RanIn(_) | Note::Remote(_)) && !self.is_holding();
+            let before =
+                may_move.then(|| self.release().and_then(|()| self.redactor())).transpose()?;
             match note {
                 Note::Turn(draft) => {
                     self.bytes = self.bytes.saturating_add(draft.size());
@@ -102,8 +102,13 @@ impl Scope {
                 Note::Remote(url) if self.places.add_remote(&url) => self.redactor = None,
                 _ => {}
             }
+            // A batch is cut only where the rules change: each cut costs hops between threads.
+            if let Some(redactor) = before.filter(|_| self.redactor.is_none()) {
+                self.ready.push(Scoped { drafts: std::mem::take(&mut turns), redactor });
+            }
         }
-        self.pass(turns)
+        self.held.extend((!turns.is_empty()).then_some(turns));
+        if self.is_holding() { Ok(()) } else { self.release() }
     }
 
     fn enter(&mut self, dir: &Path) -> Result<()> {
@@ -116,11 +121,6 @@ impl Scope {
             }
         }
         Ok(())
-    }
-
-    fn pass(&mut self, turns: Vec<Draft>) -> Result<()> {
-        self.held.extend((!turns.is_empty()).then_some(turns));
-        if self.is_holding() { Ok(()) } else { self.release() }
     }
 
     fn release(&mut self) -> Result<()> {

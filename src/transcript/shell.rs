@@ -7,8 +7,8 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use memchr::memmem::Finder;
-use memchr::{memchr, memchr2};
+use memchr::memmem::{self, Finder};
+use memchr::{memchr, memchr_iter, memchr2};
 
 const GAP: &str = "…";
 const PATCH_FILES: [&str; 4] = ["Update File: ", "Add File: ", "Delete File: ", "Move to: "];
@@ -55,7 +55,8 @@ pub fn patched_files(patch: &str) -> Vec<String> {
             .find_map(|verb| header.strip_prefix(verb))
             .map(|path| path.trim().to_owned())
     };
-    patch.lines().filter_map(file).collect()
+    let starts = memmem::find_iter(patch.as_bytes(), "\n*** ").map(|newline| newline + 1);
+    [0].into_iter().chain(starts).filter_map(|start| file(patch[start..].lines().next()?)).collect()
 }
 
 fn outline(script: &str, nesting: usize) -> String {
@@ -66,8 +67,10 @@ fn outline(script: &str, nesting: usize) -> String {
     };
     let (mut outline, mut done) = (String::with_capacity(script.len()), 0);
     let mut scanner = Scanner { script: &script, at: 0, words: Vec::with_capacity(32) };
-    let is_group_kept =
-        ["; } >", "\n} >", "; done >", "\ndone >"].iter().any(|end| script.contains(end));
+    let ends_group = |at: usize| {
+        ["; } ", "\n} ", "; done ", "\ndone "].iter().any(|end| script[..at].ends_with(end))
+    };
+    let is_group_kept = memchr_iter(b'>', script.as_bytes()).any(ends_group);
     while scanner.next_pipeline() {
         let mut changes = contents(&script, &scanner.words, is_group_kept, nesting);
         changes.extend(documents(&script, &scanner.words));
@@ -203,6 +206,11 @@ impl Scanner<'_> {
 fn word_length(bytes: &[u8]) -> usize {
     let mut at = 0;
     while let Some(&byte) = bytes.get(at) {
+        // Most bytes are letters, and one comparison is cheaper than the jump below.
+        if byte > b'\\' && byte != b'|' || (b'('..b';').contains(&byte) {
+            at += 1;
+            continue;
+        }
         at += match byte {
             b' ' | b'\t' | b'\n' | b';' | b'|' | b'&' | b'>' => return at,
             b'\'' if !bytes[..at].ends_with(b"$") => quoted_length(&bytes[at..], byte),
@@ -252,23 +260,25 @@ fn contents(
     let word = |index: usize| words.get(index).map_or("", |range| &script[range.clone()]);
     let is_operator =
         |index: usize| matches!(word(index), "" | "|" | ">" | ">>" | ">&" | "&" | "<<<");
-    let is_kept = is_group_kept
-        || (0..words.len()).any(|index| match word(index) {
-            ">" | ">>" => word(index + 1) != "/dev/null",
-            "|" => {
-                matches!(word(index + 1), "tee" | "sudo" | "patch" | "base64" | "git")
-                    && word(index + 2) != "commit"
-                    || is_interpreter(word(index + 1))
-            }
-            _ => false,
-        });
+    let is_kept = || {
+        is_group_kept
+            || (0..words.len()).any(|index| match word(index) {
+                ">" | ">>" => word(index + 1) != "/dev/null",
+                "|" => {
+                    matches!(word(index + 1), "tee" | "sudo" | "patch" | "base64" | "git")
+                        && word(index + 2) != "commit"
+                        || is_interpreter(word(index + 1))
+                }
+                _ => false,
+            })
+    };
     let (mut found, mut index) = (Vec::new(), 0);
     while index < words.len() {
         let program = program_in(word(index));
         let mut arguments = (index + 1..).take_while(|index| !is_operator(*index));
         let content = match program {
             "<<<" => Some((index + 1, index + 1)),
-            "echo" | "printf" if is_kept => arguments.last().map(|last| (index + 1, last)),
+            "echo" | "printf" if is_kept() => arguments.last().map(|last| (index + 1, last)),
             "sed" | "gsed" => {
                 let edits_in_place =
                     |index| word(index).starts_with("-i") || word(index) == "--in-place";

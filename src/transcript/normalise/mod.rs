@@ -7,7 +7,7 @@ mod remotes;
 use std::borrow::Cow;
 use std::ops::Range;
 
-use aho_corasick::{AhoCorasick, Input, Match};
+use aho_corasick::{AhoCorasick, Input, Match, MatchKind, Span, packed};
 use anyhow::Result;
 use futures::Stream;
 
@@ -56,20 +56,49 @@ pub fn turns(drafts: impl Stream<Item = Result<Scoped>>) -> impl Stream<Item = R
     })
 }
 
+/// Finds the leftmost and longest of some strings.
+enum Needles {
+    /// For up to a few dozen. The automaton would stop at each first byte, such as every slash.
+    Vectorised(packed::Searcher),
+    Automaton(AhoCorasick),
+}
+
+impl Needles {
+    fn new(needles: &[String]) -> Result<Self> {
+        let mut vectorised =
+            packed::Config::new().match_kind(packed::MatchKind::LeftmostLongest).builder();
+        Ok(match vectorised.extend(needles).build() {
+            Some(searcher) => Self::Vectorised(searcher),
+            None => Self::Automaton(
+                AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(needles)?,
+            ),
+        })
+    }
+
+    fn find(&self, text: &[u8], from: usize) -> Option<Match> {
+        let span = Span::from(from..text.len());
+        match self {
+            Self::Vectorised(searcher) => searcher.find_in(text, span),
+            Self::Automaton(automaton) => automaton.find(Input::new(text).span(span)),
+        }
+    }
+}
+
 /// Lets `rewrite` replace a stretch around each needle. It sees the text that is not yet replaced.
 ///
 /// The needles are looked for in `folded`, if given, which must line up with `text`.
 fn rewritten<'a>(
     text: Cow<'a, str>,
     folded: Option<&str>,
-    needles: &AhoCorasick,
+    needles: &Needles,
     rewrite: impl Fn(&str, Match) -> Option<(Range<usize>, &'static str)>,
 ) -> Cow<'a, str> {
     let (mut result, mut rest, mut from) = (String::new(), &*text, 0);
     let haystack = |rest: &str| &folded.unwrap_or(&text)[text.len() - rest.len()..];
-    while let Some(found) = needles.find(Input::new(haystack(rest)).range(from..)) {
+    while let Some(found) = needles.find(haystack(rest).as_bytes(), from) {
         from = found.start() + 1;
         if let Some((range, replacement)) = rewrite(rest, found) {
+            result.reserve(rest.len());
             result.extend([&rest[..range.start], replacement]);
             (rest, from) = (&rest[range.end..], 0);
         }

@@ -3,10 +3,9 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use aho_corasick::{AhoCorasick, MatchKind};
 use anyhow::Result;
 
-use super::{Places, ends_name, is_in_name, rewritten, run_start};
+use super::{Needles, Places, ends_name, is_in_name, rewritten, run_start};
 
 /// Where Claude Code makes worktrees. They are usually gone by the time the thread is read.
 const WORKTREES: &str = ".claude/worktrees/";
@@ -23,7 +22,7 @@ enum Place {
 }
 
 pub struct Paths {
-    needles: AhoCorasick,
+    needles: Needles,
     places: Vec<Place>,
 }
 
@@ -45,9 +44,7 @@ impl Paths {
             |home: &String| format!("/{}", home.replace(|c: char| !c.is_ascii_alphanumeric(), "-"));
         all.extend(known.homes.iter().map(|home| (slug(home), Place::HomeSlug)));
         let (needles, places): (Vec<_>, _) = all.into_iter().unzip();
-        let needles =
-            AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(needles)?;
-        Ok(Self { needles, places })
+        Ok(Self { needles: Needles::new(&needles)?, places })
     }
 
     pub fn shorten<'a>(&self, text: Cow<'a, str>) -> Cow<'a, str> {
@@ -55,7 +52,7 @@ impl Paths {
             let at = found.range();
             self.rewrite(text, self.places[found.pattern()], at.clone()).or_else(|| {
                 // `~/shop-old` begins like the root `~/shop`, and is still in the home folder.
-                let shorter = self.needles.find(&text.as_bytes()[at.start..at.end - 1])?;
+                let shorter = self.needles.find(&text.as_bytes()[at.start..at.end - 1], 0)?;
                 let at = at.start + shorter.start()..at.start + shorter.end();
                 self.rewrite(text, self.places[shorter.pattern()], at)
             })

@@ -20,7 +20,8 @@ pub struct Places {
     /// The tops of the worktrees that have been looked at.
     tops: HashSet<PathBuf>,
     clones: Vec<PathBuf>,
-    has_started: bool,
+    /// Threads go back and forth between a few folders, and each look at one asks the disk.
+    visited: HashSet<PathBuf>,
 }
 
 pub struct Entered {
@@ -40,7 +41,11 @@ impl Places {
 
     /// `None` when the folder changes nothing.
     pub fn enter(&mut self, dir: &Path) -> Result<Option<Entered>> {
-        let is_first = !std::mem::replace(&mut self.has_started, true);
+        let is_first = self.visited.is_empty();
+        if self.visited.contains(dir) {
+            return Ok(None);
+        }
+        self.visited.extend((self.visited.len() < MAX_PLACES).then(|| dir.to_owned()));
         let (before, mut is_another_repository) = (self.count(), false);
         let name = folder(dir);
         if let Some(home) = home_in(&name) {

@@ -3,10 +3,9 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
-use aho_corasick::{AhoCorasick, MatchKind};
 use anyhow::Result;
 
-use super::{ends_name, is_in_name, rewritten, run_start};
+use super::{Needles, ends_name, is_in_name, rewritten, run_start};
 use crate::git::Remote;
 
 /// Parts of a remote's path that belong to the hosting service.
@@ -20,7 +19,7 @@ enum Name {
 }
 
 pub struct Remotes {
-    needles: Option<AhoCorasick>,
+    needles: Option<Needles>,
     names: Vec<Name>,
 }
 
@@ -36,14 +35,11 @@ impl Remotes {
             }
         }
         let mut seen = HashSet::from([""]);
+        let all = all.into_iter().filter(|(text, _)| seen.insert(text));
         let (needles, names): (Vec<_>, _) =
-            all.into_iter().filter(|(text, _)| seen.insert(text)).unzip();
-        let mut builder = AhoCorasick::builder();
-        builder.match_kind(MatchKind::LeftmostLongest);
+            all.map(|(text, name)| (text.to_ascii_lowercase(), name)).unzip();
         Ok(Self {
-            needles: (!needles.is_empty())
-                .then(|| builder.build(needles.iter().map(|text| text.to_ascii_lowercase())))
-                .transpose()?,
+            needles: (!needles.is_empty()).then(|| Needles::new(&needles)).transpose()?,
             names,
         })
     }

@@ -3,7 +3,10 @@
 //! A line is skipped only when it is spelled exactly as the client spells one of those records, and
 //! nothing further along could be a second block or a second record.
 
+use std::sync::LazyLock;
+
 use bstr::ByteSlice;
+use memchr::memmem::Finder;
 
 use super::record::BOOKKEEPING;
 use crate::transcript::commits::Commit;
@@ -11,6 +14,8 @@ use crate::transcript::filter::openings;
 
 const SILENT_TOOLS: [&str; 9] =
     ["Read\"", "Grep\"", "Glob\"", "Task", "Agent\"", "Todo", "Web", "ToolSearch\"", "mcp__"];
+
+static REJECTION: LazyLock<Finder> = LazyLock::new(|| Finder::new("The user doesn"));
 
 pub fn may_matter(line: &[u8]) -> bool {
     !line.ends_with(b"}") || is_skippable(line) != Some(true)
@@ -53,7 +58,7 @@ fn is_skippable_message<'a>(
     let is_result =
         block.starts_with(b"{\"tool_use_id\":") || block.starts_with(b"{\"type\":\"tool_result\"");
     let is_silent = if is_result {
-        !start.contains_str("The user doesn")
+        REJECTION.find(start).is_none()
     } else if let Some(rest) = start.strip_prefix(b"{\"type\":\"tool_use\",\"id\":\"") {
         let name = rest[rest.find_byte(b'"')?..].strip_prefix(b"\",\"name\":\"")?;
         SILENT_TOOLS.iter().any(|tool| name.starts_with(tool.as_bytes()))

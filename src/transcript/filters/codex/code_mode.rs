@@ -2,6 +2,8 @@
 //!
 //! Only string literals are looked at, so the script itself never reaches the transcript.
 
+use memchr::memchr3;
+
 use super::record::{self, Event, Form};
 use crate::transcript::shell::Command;
 
@@ -36,8 +38,9 @@ fn literal(source: &str) -> (String, &str) {
     loop {
         let rest = characters.as_str();
         // An apostrophe in a comment opens no string: that ends with its line.
-        let is_special = |c| c == quote || c == '\\' || (c == '\n' && quote != '`');
-        let (plain, rest) = rest.split_at(rest.find(is_special).unwrap_or(rest.len()));
+        let end_of_line = if quote == '`' { b'`' } else { b'\n' };
+        let special = memchr3(quote as u8, b'\\', end_of_line, rest.as_bytes());
+        let (plain, rest) = rest.split_at(special.unwrap_or(rest.len()));
         value.push_str(plain);
         characters = rest.chars();
         if characters.next() != Some('\\') {

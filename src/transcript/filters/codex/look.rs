@@ -22,8 +22,10 @@ const SILENT_EVENTS: [&str; 8] = [
     "thread_settings_applied",
 ];
 
+static ENVELOPE: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"payload\""));
+static ANSWERS: LazyLock<Finder> = LazyLock::new(|| Finder::new("answers"));
+
 pub fn may_matter(line: &[u8]) -> bool {
-    static ENVELOPE: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"payload\""));
     match silent_payload(line) {
         Some(payload) => !line.ends_with(b"}") || ENVELOPE.find(payload).is_some(),
         None => true,
@@ -48,7 +50,7 @@ fn silent_payload(line: &[u8]) -> Option<&[u8]> {
         (b"response_item", b"reasoning" | b"agent_message") => true,
         (b"response_item", b"message") => rest.starts_with(b",\"role\":\"developer\""),
         (b"response_item", b"function_call_output" | b"custom_tool_call_output") => {
-            !rest[..rest.len().min(256)].contains_str("answers") && !Commit::may_be_in(rest)
+            ANSWERS.find(&rest[..rest.len().min(256)]).is_none() && !Commit::may_be_in(rest)
         }
         _ => false,
     };
