@@ -1,10 +1,17 @@
-//! SHA-256, in hexadecimal, for where someone might try to forge a hash.
+//! Hashes in hexadecimal: SHA-256 where someone might try to forge one, else a quick one.
 
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 
 use sha2::{Digest, Sha256};
+use xxhash_rust::xxh3::xxh3_64;
+
+/// Stands for `key` in the name of a file or a lock.
+pub fn name_for(key: impl AsRef<OsStr>) -> String {
+    format!("{:016x}", xxh3_64(key.as_ref().as_encoded_bytes()))
+}
 
 pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
     hex(&Sha256::digest(bytes))

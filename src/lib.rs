@@ -1,21 +1,22 @@
 //! Turns coding-agent threads into reviewed team knowledge.
 //!
-//! The modules are listed in layers, top first. Imports only point down the list.
+//! The modules are listed in layers, top first. Imports only point down the list. The public
+//! ones are what the binary, the tests and the benchmarks call; they are no stable interface.
 
 pub mod cli;
 
-pub mod mcp;
+mod mcp;
 
-pub mod connect;
+mod connect;
 pub mod dashboard;
 
-pub mod commit;
+mod commit;
 pub mod distill;
-pub mod handoff;
+mod handoff;
 pub mod recall;
 
 pub mod knowledge;
-pub mod threads;
+mod threads;
 
 pub mod adapters;
 pub mod transcript;
@@ -26,12 +27,12 @@ pub mod mask;
 
 pub mod config;
 
-pub mod state;
+mod state;
 
 pub mod git;
 
 pub mod digest;
-pub mod error;
-pub mod parallel;
-pub mod platform;
-pub mod wording;
+mod error;
+mod parallel;
+mod platform;
+mod wording;

@@ -1,5 +1,4 @@
 //! The command line: one file per command, and the only code that prints.
-#![allow(dead_code, unused_macros)]
 
 #[macro_use]
 mod output;

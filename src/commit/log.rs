@@ -11,8 +11,8 @@ use anyhow::Result;
 use jiff::civil::Date;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_64;
 
+use crate::digest::name_for;
 use crate::git::{FileDiff, RAW_DIFF, Repo};
 use crate::knowledge::{Entry, Kind, Layout, PathSet, Status, Store, blobs};
 use crate::project::Project;
@@ -128,8 +128,8 @@ impl History {
         let Some(head) = repo.commit("HEAD") else { return Ok(Self::default()) };
         // Deepening a shallow clone changes the history of the same commit.
         let shallow = fs::read(repo.common_dir.join("shallow")).unwrap_or_default();
-        let identity = xxh3_64(format!("{:?} {shallow:?}", layout.folders()).as_bytes());
-        let (state, name) = (State::of(repo), format!("{identity:016x}.log"));
+        let identity = name_for(format!("{:?} {shallow:?}", layout.folders()));
+        let (state, name) = (State::of(repo), identity + ".log");
         let cached: Self = state.cached(&name).unwrap_or_default();
         if cached.head == head {
             return Ok(cached);

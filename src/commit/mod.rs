@@ -8,5 +8,5 @@ mod report;
 mod sync;
 mod trailers;
 
-pub use log::{Commit, Introduction, Log, LogQuery, log};
-pub use report::{Report, prepare};
+pub use log::{LogQuery, log};
+pub use report::prepare;

@@ -130,7 +130,7 @@ impl Client {
 
     pub(super) fn exclusion(self, repo: &Repo) -> Option<Part> {
         let rule = format!("# kontext connect {}\n/{}\n", self.name(), self.personal_file()?);
-        Some(Part { file: repo.common_dir.join("info/exclude"), edit: Edit::Lines(rule) })
+        Some(Part { file: repo.exclude_file(), edit: Edit::Lines(rule) })
     }
 
     /// What is left for the user to do.

@@ -10,6 +10,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::client::{self, Client, Part, Scope};
 use super::edit::Edit;
+use crate::digest::name_for;
 use crate::git::Repo;
 use crate::state::{State, files};
 
@@ -174,8 +175,8 @@ impl Plan {
     }
 
     fn undone(&self, file: &Path, text: &str) -> Option<String> {
-        let undo = fs::read(self.state.path("connect").join(undo_name(file))).ok()?;
-        let Undo { written, kept: (head, tail), replaced } = serde_json::from_slice(&undo).ok()?;
+        let undo = self.state.path("connect").join(undo_name(file));
+        let Undo { written, kept: (head, tail), replaced } = files::read_json(&undo)?;
         let ends = (text.get(..head)?, text.get(text.len().checked_sub(tail)?..)?);
         (written == xxh3_64(text.as_bytes())).then(|| [ends.0, &replaced, ends.1].concat())
     }
@@ -194,7 +195,7 @@ impl Undo {
 }
 
 fn undo_name(file: &Path) -> String {
-    format!("undo-{:016x}", xxh3_64(file.as_os_str().as_encoded_bytes()))
+    format!("undo-{}", name_for(file))
 }
 
 /// With its byte-order mark, if it is UTF-8 and has one.

@@ -21,6 +21,7 @@ use anyhow::Result;
 use futures::Stream;
 
 pub use chunk::Chunked;
+pub use prompt::is_own_prompt;
 pub use report::{Receipt, Report, Standing};
 pub use survey::{Cost, Survey};
 pub use thin::Thinner;
@@ -130,7 +131,9 @@ impl<'a> Run<'a> {
         capture::reports(candidates, self)
     }
 
-    pub fn receipt(&self, threads: Vec<Report>, waiting: usize) -> Receipt {
+    /// `due` is how many threads there were to distill.
+    pub fn receipt(&self, threads: Vec<Report>, due: usize) -> Receipt {
+        let waiting = due - threads.iter().filter(|report| !report.is_deferred).count();
         let meter = &self.calls.meter;
         let stopped = self.calls.halted_by().map(|failure| failure.to_string());
         Receipt { threads, calls: meter.calls(), usage: meter.usage(), waiting, stopped }

@@ -41,6 +41,11 @@ pub struct Prompter {
     ids: HashMap<String, String>,
 }
 
+/// Whether `text` begins as every prompt of kontext's does.
+pub fn is_own_prompt(text: &str) -> bool {
+    text.starts_with(PART.split_once('.').map_or(PART, |(sentence, _)| sentence))
+}
+
 impl Question {
     pub fn cache_key(&self, model: &Model) -> String {
         format!("{}:{:032x}", model.identity(), self.subject)

@@ -139,6 +139,11 @@ impl Repo {
         })
     }
 
+    /// The ignore rules of this clone alone.
+    pub fn exclude_file(&self) -> PathBuf {
+        self.common_dir.join("info/exclude")
+    }
+
     /// The commit that `revision` names, if there is one.
     pub fn commit(&self, revision: &str) -> Option<String> {
         self.run(["rev-parse", "--quiet", "--verify", &format!("{revision}^{{commit}}")]).ok()

@@ -22,4 +22,4 @@ pub use note::{Note, notes};
 pub use outcome::{Effect, Failure, Outcome};
 pub use resume::{BUDGETS, DEFAULT_BUDGET, Resume};
 pub use save::{Save, save};
-pub use upkeep::{Updated, update};
+pub use upkeep::update;

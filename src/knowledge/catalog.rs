@@ -20,6 +20,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::Problem;
 use super::scan::{Found, Scan};
+use crate::digest::name_for;
 use crate::error;
 use crate::state::{State, files};
 
@@ -90,7 +91,7 @@ impl Row {
 impl<R: Reader> Catalog<R> {
     /// `identity` is everything besides a file's contents that its value depends on.
     pub fn open(reader: R, root: &Path, folders: &[&str], state: &State, identity: &str) -> Self {
-        let name = format!("{FOLDER}/{:016x}", xxh3_64(identity.as_bytes()));
+        let name = format!("{FOLDER}/{}", name_for(identity));
         let cache = state.cache_path(&name);
         let (scan, load) = (|| Scan::of(root, folders), || Remembered::load(&cache));
         // Threads are only worth starting for a large store.
@@ -206,11 +207,7 @@ impl<R: Reader> Catalog<R> {
             &state.cache_file(name)?,
             &[header.as_flattened(), &index, values],
         )?;
-        for other in fs::read_dir(state.cache_path(FOLDER))?.flatten() {
-            if other.metadata()?.modified()?.elapsed().is_ok_and(|age| age > KEPT_FOR) {
-                fs::remove_file(other.path())?;
-            }
-        }
+        state.prune_cache(FOLDER, KEPT_FOR);
         Ok(())
     }
 }

@@ -80,15 +80,8 @@ impl<'a> Inbox<'a> {
         self.list().find(typed).cloned()
     }
 
-    /// Gives the candidate its id and worktree, and stores it. Its text must be masked already.
-    pub fn add(&self, candidate: Candidate) -> Result<Candidate> {
-        let mut candidates = [candidate];
-        self.add_all(&mut candidates, &Store::open(self.project)?)?;
-        let [added] = candidates;
-        Ok(added)
-    }
-
-    /// As `add`, in place. No new id is one of `store`'s.
+    /// Gives each candidate its worktree and an id that is none of `store`'s, and stores it. Its text
+    /// must be masked already.
     pub fn add_all(&self, candidates: &mut [Candidate], store: &Store) -> Result<()> {
         let recorded: HashSet<&str> = store.cards().map(|card| card.id).collect();
         let _lock = self.lock()?;

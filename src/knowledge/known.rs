@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use anyhow::Result;
 
 use super::similarity::{self, is_subject_word, stem};
-use super::{Candidate, Entry, Inbox, Kind, Status, Store};
+use super::{Candidate, Entry, Inbox, Status, Store};
 use crate::project::Project;
 
 /// The share of their subject words that two titles have in common when they are about one thing.
@@ -32,7 +32,6 @@ struct Term {
 #[derive(Clone, Debug)]
 pub struct Record {
     pub id: String,
-    pub kind: Kind,
     pub title: String,
     pub status: Status,
     pub place: Place,
@@ -65,7 +64,7 @@ impl Known {
         let mut cards: Vec<_> = store.cards().collect();
         cards.sort_unstable_by_key(|card| card.file);
         for card in cards {
-            known.insert(Record::new(card.id, card.kind, card.title, card.status, Place::Store));
+            known.insert(Record::new(card.id, card.title, card.status, Place::Store));
         }
         waiting.iter().for_each(|candidate| known.add(candidate));
         known
@@ -136,12 +135,8 @@ impl Known {
 
     fn insert_candidate(&mut self, candidate: &Candidate, place: Place) {
         let (is_private, is_guess) = (candidate.is_private(), candidate.is_guess);
-        let Entry { id, kind, title, status, .. } = &candidate.entry;
-        self.insert(Record {
-            is_private,
-            is_guess,
-            ..Record::new(id, *kind, title, *status, place)
-        });
+        let Entry { id, title, status, .. } = &candidate.entry;
+        self.insert(Record { is_private, is_guess, ..Record::new(id, title, *status, place) });
     }
 
     fn insert(&mut self, mut record: Record) {
@@ -179,9 +174,9 @@ impl Known {
 }
 
 impl Record {
-    fn new(id: &str, kind: Kind, title: &str, status: Status, place: Place) -> Self {
+    fn new(id: &str, title: &str, status: Status, place: Place) -> Self {
         let (id, title) = (id.to_owned(), title.to_owned());
-        Self { id, kind, title, status, place, is_private: false, is_guess: false, terms: 0 }
+        Self { id, title, status, place, is_private: false, is_guess: false, terms: 0 }
     }
 
     /// Whether a model or a teammate may hear of it as something that is recorded.

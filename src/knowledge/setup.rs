@@ -83,7 +83,7 @@ fn configure(file: &Path, settings: Vec<(&str, Value)>) -> Result<()> {
 
 /// Hides `dir` from git in this clone. False when it was hidden already.
 pub(super) fn exclude(repo: &Repo, dir: &str) -> Result<bool> {
-    let file = repo.common_dir.join("info/exclude");
+    let file = repo.exclude_file();
     let rule = format!("/{}/", dir.replace('[', "\\[").replace('*', "\\*").replace('?', "\\?"));
     let rules = files::read_text_if_present(&file)?.unwrap_or_default();
     let is_missing = !rules.lines().any(|line| line.trim_end() == rule);

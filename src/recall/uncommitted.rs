@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::fs;
 
 use anyhow::Result;
-use xxhash_rust::xxh3::xxh3_64;
 
+use crate::digest::name_for;
 use crate::git::Repo;
 use crate::knowledge::Store;
 use crate::state::{Memo, State};
@@ -24,8 +24,8 @@ pub(super) fn files(repo: &Repo, head: Option<&str>, store: &Store) -> HashSet<S
         let times: Vec<_> = edited.map(time).collect();
         format!("{head:?} {revision} {times:?}")
     };
-    let (state, worktree) = (State::of(repo), xxh3_64(repo.root.as_os_str().as_encoded_bytes()));
-    let memo = Memo::new(&state, &format!("uncommitted-{worktree:016x}"));
+    let (state, worktree) = (State::of(repo), name_for(&repo.root));
+    let memo = Memo::new(&state, &format!("uncommitted-{worktree}"));
     let ask = || status(repo, store).ok().inspect(|status| memo.keep(&inputs(status), status));
     let Some(status) = memo.get(inputs).or_else(ask) else {
         return store.cards().map(|card| card.file.to_owned()).collect();

@@ -1,7 +1,8 @@
 //! `cache/`: what can be worked out again. Damage, like a folder that cannot be written, only costs time.
 
-use std::fs;
+use std::fs::{self, DirEntry};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::Result;
 use serde::Serialize;
@@ -27,13 +28,20 @@ impl State {
 
     /// What `cache` kept under `name`, if it is still there and whole.
     pub fn cached<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
-        serde_json::from_slice(&fs::read(self.cache_path(name)).ok()?).ok()
+        files::read_json(&self.cache_path(name))
     }
 
     pub fn cache(&self, name: &str, value: &impl Serialize) {
         if let Ok(json) = serde_json::to_vec(value) {
             self.try_to_cache(name, &[&json]);
         }
+    }
+
+    /// Removes the files in this folder of the cache that have not been written for `age`.
+    pub fn prune_cache(&self, folder: &str, age: Duration) {
+        let age_of = |file: &DirEntry| file.metadata().ok()?.modified().ok()?.elapsed().ok();
+        let all = fs::read_dir(self.cache_path(folder)).into_iter().flatten().flatten();
+        all.filter(|file| age_of(file) > Some(age)).for_each(|old| _ = fs::remove_file(old.path()));
     }
 
     fn try_to_cache(&self, name: &str, parts: &[&[u8]]) {

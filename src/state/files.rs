@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use serde::de::DeserializeOwned;
 use tempfile::NamedTempFile;
 
 use crate::platform;
 
 /// Entries, configs and settings are a few kilobytes; this is far above any real one.
-pub const MAX_TEXT_BYTES: u64 = 16 << 20;
+const MAX_TEXT_BYTES: u64 = 16 << 20;
 /// How the name of a file starts while it is being written.
 pub const DRAFT_PREFIX: &str = ".kontext-draft-";
 
@@ -39,6 +40,11 @@ pub fn read_text_if_present(path: &Path) -> Result<Option<String>> {
         Err(error) if error.downcast_ref().is_some_and(is_absent) => Ok(None),
         text => text.map(Some),
     }
+}
+
+/// `None` for a file that is missing or damaged.
+pub fn read_json<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    serde_json::from_slice(&fs::read(path).ok()?).ok()
 }
 
 /// Writes `path` whole or not at all. A file that is there keeps its permissions.

@@ -23,7 +23,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::Serialize;
 
-pub use self::listing::{Listing, Place, Survey, list, survey};
+pub use self::listing::{Listing, Place, list, survey};
 pub use self::name::{Name, agent_called};
 pub use self::resolve::{Access, Resolved, at_path, of_session, resolve, unexamined};
 pub use self::since::parse_since;

@@ -37,6 +37,7 @@ pub use self::facts::Facts;
 pub use self::json::Json;
 pub use self::markup::{INJECTED_TAG, without_injected};
 pub use self::redact::Redactor;
+pub use self::shell::patched_files;
 pub use self::source::{Source, open_file};
 pub use self::turn::{Turn, TurnKind};
 pub use self::warnings::Warnings;

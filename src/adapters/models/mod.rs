@@ -68,8 +68,6 @@ enum Route {
 
 pub struct Answer<T> {
     pub value: T,
-    /// The JSON that `value` was read from. It is not masked.
-    pub json: String,
     pub calls: usize,
 }
 
@@ -204,7 +202,7 @@ impl Model {
             calls += 1;
             let reply = self.call(&text, schema.clone()).await;
             let failure = match reply.and_then(|reply| reply.read(prompt, meter)) {
-                Ok((value, json)) => return Ok(Answer { value, json, calls }),
+                Ok(value) => return Ok(Answer { value, calls }),
                 Err(failure) => failure,
             };
             match failure.cause {
@@ -275,11 +273,7 @@ impl Model {
 }
 
 impl Reply {
-    fn read<T: DeserializeOwned>(
-        self,
-        prompt: &Prompt,
-        meter: &Meter,
-    ) -> Result<(T, String), Failure> {
+    fn read<T: DeserializeOwned>(self, prompt: &Prompt, meter: &Meter) -> Result<T, Failure> {
         meter.count_tokens(self.usage);
         if self.is_cut_off {
             let message = "the answer was cut off\nhint: raise max_tokens for this adapter";

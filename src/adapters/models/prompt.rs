@@ -28,11 +28,8 @@ impl Prompt {
         serde_json::from_str(self.schema).unwrap_or_default()
     }
 
-    /// The answer and its JSON. Prose may quote a short example, so the longest that fits wins.
-    pub(super) fn answer_in<T: DeserializeOwned>(
-        &self,
-        reply: &str,
-    ) -> Result<(T, String), &'static str> {
+    /// Prose may quote a short example, so the longest that fits wins.
+    pub(super) fn answer_in<T: DeserializeOwned>(&self, reply: &str) -> Result<T, &'static str> {
         let schema = self.schema();
         // Without this, `{"error": …}` could pass for an answer that found nothing.
         let is_on_topic = |object: &Value| {
@@ -45,9 +42,8 @@ impl Prompt {
             "" => "the answer is empty",
             _ => "the answer is not the JSON that was asked for",
         };
-        let (object, json) =
-            objects.into_iter().find(|(object, _)| is_on_topic(object)).ok_or(why)?;
-        Ok((T::deserialize(object).map_err(|_| why)?, json.to_owned()))
+        let (object, _) = objects.into_iter().find(|(object, _)| is_on_topic(object)).ok_or(why)?;
+        T::deserialize(object).map_err(|_| why)
     }
 }
 
@@ -94,7 +90,7 @@ mod tests {
     fn entries_in(reply: &str) -> Result<usize, &'static str> {
         let schema = r#"{"properties": {"entries": {}}}"#;
         let prompt = Prompt { instructions: "Find.", input: "text".into(), schema };
-        prompt.answer_in::<Found>(reply).map(|(found, _)| found.entries.len())
+        prompt.answer_in::<Found>(reply).map(|found| found.entries.len())
     }
 
     const TWO: &str = r#"{"entries": [{"title": "a } ```"}, {"entries": []}]}"#;

@@ -118,13 +118,12 @@ pub fn run(args: Args) -> Result<()> {
         if !args.new {
             screen.begin(jobs.len());
         }
-        waiting += jobs.len();
+        let due = waiting + jobs.len();
         let Some(threads) = previewed(jobs, &run, &mut consent).await? else { return Ok(()) };
         let reports =
             run.distill(threads).inspect(|report| screen.thread(report)).collect::<Vec<_>>();
         let reports = super::until_interrupted(async { Ok(reports.await) }).await?;
-        waiting -= reports.iter().filter(|report| !report.is_deferred).count();
-        let receipt = run.receipt(reports, waiting);
+        let receipt = run.receipt(reports, due);
         screen.end(&receipt, is_by_default)?;
         if receipt.failures() > 0 { Err(Reported.into()) } else { Ok(()) }
     })

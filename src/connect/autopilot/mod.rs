@@ -8,11 +8,11 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
-use xxhash_rust::xxh3::xxh3_64;
 
 pub use self::log::{LastRun, Log, Orders};
 use super::client::main_checkout;
 use crate::adapters::{self, Client};
+use crate::digest::name_for;
 use crate::git::Repo;
 use crate::knowledge::Inbox;
 use crate::platform;
@@ -20,7 +20,7 @@ use crate::project::Project;
 use crate::state::{State, files};
 use crate::wording::count;
 
-pub const DAILY_CALLS: usize = 40;
+const DAILY_CALLS: usize = 40;
 const FILE: &str = "autopilot.json";
 const SPARED: &str = "spared";
 /// One failure may be the network's.
@@ -121,7 +121,7 @@ impl Autopilot {
     }
 
     fn spared_mark(&self, session: &str) -> PathBuf {
-        self.state.path(SPARED).join(format!("{:016x}", xxh3_64(session.as_bytes())))
+        self.state.path(SPARED).join(name_for(session))
     }
 
     fn update<T>(&self, change: impl FnOnce(&mut Log) -> T) -> Result<T> {

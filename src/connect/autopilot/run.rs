@@ -18,8 +18,6 @@ use crate::{adapters, error};
 /// Booked for each expected call, since any of them may have to be repeated.
 const TRIES: usize = 3;
 const HEAD_BYTES: u64 = 256 << 10;
-/// Every prompt of kontext's begins with this one's first sentence.
-const OWN_PROMPT: &str = include_str!("../../distill/prompts/part.md");
 
 impl Autopilot {
     /// Waits for the run under way. `None` if another run is waiting already: that one has yet to
@@ -50,12 +48,11 @@ impl Autopilot {
         let (booked, day) = self.update(|log| log.reserve(survey.cost.most_calls * TRIES))?;
 
         let run = capped(booked)?;
-        let waiting = survey.waiting + survey.jobs.len();
+        let due = survey.waiting + survey.jobs.len();
         let is_wanted = || off_switch(dir).is_none() && self.is_on().unwrap_or(false);
         let threads = run.read(survey.jobs).take_while(|_| ready(is_wanted()));
         let reports: Vec<_> = run.distill(threads).collect().await;
-        let waiting = waiting - reports.iter().filter(|report| !report.is_deferred).count();
-        let receipt = run.receipt(reports, waiting);
+        let receipt = run.receipt(reports, due);
         self.update(|log| log.refund(booked.saturating_sub(receipt.calls), &day))?;
 
         let reports = || receipt.threads.iter();
@@ -68,7 +65,7 @@ impl Autopilot {
                 .flat_map(|it| &it.entries)
                 .map(|it| it.entry.id.clone())
                 .collect(),
-            waiting,
+            waiting: receipt.waiting,
             error: receipt.stopped.clone().or(failure),
             ..LastRun::default()
         })
@@ -98,7 +95,6 @@ fn is_off_limits(thread: &Thread) -> bool {
     // A thread that cannot be read is reported when its turn comes.
     let _ = thread.source.open().and_then(|bytes| bytes.take(HEAD_BYTES).read_to_end(&mut head));
     let facts = thread.agent.map(|agent| agent.facts(&head)).unwrap_or_default();
-    let opening = OWN_PROMPT.split_once('.').map_or(OWN_PROMPT, |(sentence, _)| sentence);
     facts.cwd.is_some_and(|dir| off_switch(&dir).is_some())
-        || facts.first_words.is_some_and(|words| words.starts_with(opening))
+        || facts.first_words.is_some_and(|words| distill::is_own_prompt(&words))
 }

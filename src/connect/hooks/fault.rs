@@ -1,6 +1,6 @@
 //! The last failure of a hook, which has nowhere to report it but `kontext status`.
 
-use std::{fmt, fs};
+use std::fmt;
 
 use anyhow::Result;
 use jiff::Timestamp;
@@ -22,7 +22,7 @@ pub struct Fault {
 
 impl Fault {
     pub fn last(state: &State) -> Option<Self> {
-        let fault: Self = serde_json::from_slice(&fs::read(state.path(FILE)).ok()?).ok()?;
+        let fault: Self = files::read_json(&state.path(FILE))?;
         (Timestamp::now().duration_since(fault.when).as_hours() < SHOWN_FOR_HOURS).then_some(fault)
     }
 

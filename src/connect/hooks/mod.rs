@@ -26,14 +26,13 @@ use crate::knowledge::paths;
 use crate::project::{Project, off_switch};
 use crate::recall::Recall;
 use crate::state::{State, files};
+use crate::transcript::patched_files;
+use crate::wording::BYTES_PER_TOKEN;
 
 /// In tokens. The first two together stay under what an injection may hold.
 const BRIEF_BUDGET: usize = 1300;
 const RESUME_BUDGET: usize = 800;
 const EDIT_BUDGET: usize = 1000;
-
-const PATCH_HEADERS: [&str; 4] =
-    ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Hook {
@@ -145,7 +144,7 @@ fn before_edit(project: &Project, event: &Event) -> Result<Option<String>> {
         if brief.items().next().is_some() {
             shown.extend(brief.items().map(|item| item.id.clone()));
             let block = brief.to_string();
-            budget = budget.saturating_sub(block.len() / 4);
+            budget = budget.saturating_sub(block.len() / BYTES_PER_TOKEN);
             blocks.push(block);
         }
     }
@@ -168,11 +167,8 @@ impl Event {
     /// Claude Code names one file; Codex gives a patch.
     fn edited_files(&self, dir: &Path) -> impl Iterator<Item = String> {
         let field = |name: &str| self.tool_input[name].as_str();
-        let patched = field("command")
-            .unwrap_or_default()
-            .lines()
-            .filter_map(|line| PATCH_HEADERS.iter().find_map(|header| line.strip_prefix(header)));
-        let named = field("file_path").or(field("notebook_path"));
+        let patched = patched_files(field("command").unwrap_or_default());
+        let named = field("file_path").or(field("notebook_path")).map(str::to_owned);
         named.into_iter().chain(patched).map(|file| dir.join(file.trim()).display().to_string())
     }
 }

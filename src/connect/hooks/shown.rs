@@ -1,16 +1,16 @@
 //! The entries that a thread has been given since its context was last emptied.
 
 use std::collections::HashSet;
-use std::fs::{self, DirEntry, File};
+use std::fs::{self, File};
 use std::io::{self, Write};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use xxhash_rust::xxh3::xxh3_64;
 
+use crate::digest::name_for;
 use crate::state::State;
 
-const FOLDER: &str = "cache/shown";
+const FOLDER: &str = "shown";
 const KEPT_FOR: Duration = Duration::from_hours(14 * 24);
 
 /// Locked while open, since a client runs the hooks of parallel edits at once.
@@ -22,7 +22,7 @@ pub struct Shown {
 
 impl Shown {
     pub fn open(state: &State, reader: &str) -> Result<Self> {
-        let path = state.folder(FOLDER)?.join(name(reader));
+        let path = state.cache_file(&format!("{FOLDER}/{}", name_for(reader)))?;
         let open = || {
             let file = File::options().read(true).append(true).create(true).open(&path)?;
             file.lock()?;
@@ -34,12 +34,8 @@ impl Shown {
 
     /// Also forgets the threads that have long been quiet.
     pub fn forget(state: &State, reader: &str) {
-        let folder = state.path(FOLDER);
-        let _ = fs::remove_file(folder.join(name(reader)));
-        let age = |file: &DirEntry| file.metadata().ok()?.modified().ok()?.elapsed().ok();
-        let all = fs::read_dir(folder).into_iter().flatten().flatten();
-        all.filter(|file| age(file) > Some(KEPT_FOR))
-            .for_each(|old| drop(fs::remove_file(old.path())));
+        let _ = fs::remove_file(state.cache_path(FOLDER).join(name_for(reader)));
+        state.prune_cache(FOLDER, KEPT_FOR);
     }
 
     pub fn contains(&self, id: &str) -> bool {
@@ -56,8 +52,4 @@ impl Shown {
     pub fn save(mut self) -> Result<()> {
         self.file.write_all(self.unsaved.as_bytes()).context("cannot note what was shown")
     }
-}
-
-fn name(reader: &str) -> String {
-    format!("{:016x}", xxh3_64(reader.as_bytes()))
 }

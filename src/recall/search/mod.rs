@@ -14,6 +14,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use self::index::Index;
 use super::cache::Cache;
 use super::{Item, Recall};
+use crate::digest::name_for;
 use crate::knowledge::{Card, Entry, Kind, Status, Store};
 use crate::wording::count;
 
@@ -60,8 +61,8 @@ impl Recall<'_> {
             "the query is longer than {MAX_QUERY} characters\nhint: search for its most telling words"
         );
         let (store, documents) = (&self.store, self.documents()?);
-        let worktree = xxh3_64(store.layout().root.as_os_str().as_encoded_bytes());
-        let (state, name) = (self.project.state()?, format!("search-{worktree:016x}"));
+        let worktree = name_for(&store.layout().root);
+        let (state, name) = (self.project.state()?, format!("search-{worktree}"));
         let scores =
             Cache { state: &state, name: &name, schema: index::SCHEMA }.with(|database| {
                 let entry = |key| documents.get(&key)?.entry(store);
