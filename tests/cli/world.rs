@@ -3,7 +3,8 @@
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::{Command, Output, Stdio};
+use std::time::{Duration, Instant};
 
 use process_wrap::std::{CommandWrap, ProcessSession};
 use serde_json::Value;
@@ -85,6 +86,44 @@ impl World {
         finish(self.kontext(args), stdin.as_ref())
     }
 
+    pub fn run_with(&self, args: &str, variables: &[(&str, &str)]) -> Outcome {
+        let mut command = self.kontext(args);
+        command.envs(variables.iter().copied());
+        finish(command, b"")
+    }
+
+    /// Kills `args` after `delay`. True if it had succeeded by then.
+    pub fn cut_short(&self, args: &str, delay: Duration) -> bool {
+        let mut child =
+            self.kontext(args).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        std::thread::sleep(delay);
+        child.kill().unwrap();
+        let is_done = child.wait().unwrap().success();
+        // A `git add` that it started runs on.
+        eventually(|| !self.repo.join(".git/index.lock").exists());
+        is_done
+    }
+
+    /// The candidates that wait for review.
+    pub fn inbox(&self) -> Vec<Value> {
+        self.run("inbox --json").success().json().as_array().unwrap().clone()
+    }
+
+    pub fn inbox_titles(&self) -> Vec<String> {
+        self.inbox().iter().map(|it| it["title"].as_str().unwrap().to_owned()).collect()
+    }
+
+    /// What a script has appended to `~/name`.
+    pub fn lines_at_home(&self, name: &str) -> Vec<String> {
+        let text = fs::read_to_string(self.home.join(name)).unwrap_or_default();
+        text.lines().map(str::to_owned).collect()
+    }
+
+    pub fn commit_all(&self, message: &str) {
+        self.git("add -A");
+        self.git(&format!("commit -qm '{message}'"));
+    }
+
     /// What git prints; it must succeed.
     pub fn git(&self, args: &str) -> String {
         finish(self.command(&format!("git {args}")), b"").success().stdout.trim_end().to_owned()
@@ -130,7 +169,6 @@ impl World {
 /// Runs `command` in a session of its own, where the terminal that started the tests is out of reach.
 pub fn finish(mut command: Command, stdin: &[u8]) -> Outcome {
     use std::io::Write;
-    use std::process::Stdio;
 
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = CommandWrap::from(command).wrap(ProcessSession).spawn().unwrap();
@@ -174,4 +212,29 @@ impl Outcome {
         serde_json::from_str(&self.stdout)
             .unwrap_or_else(|error| panic!("{error} in:\n{}", self.stdout))
     }
+}
+
+/// For what happens in another process. The limit only keeps a broken test from hanging.
+#[track_caller]
+pub fn eventually(is_so: impl Fn() -> bool) {
+    let start = Instant::now();
+    while !is_so() {
+        assert!(start.elapsed() < Duration::from_secs(120), "it never happened");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+#[track_caller]
+pub fn assert_has(text: &str, expected: &str) {
+    assert!(text.contains(expected), "no {expected:?} in:\n{text}");
+}
+
+/// How often a test kills a command. `KILL_ROUNDS=500` makes it thorough.
+pub fn kill_rounds() -> usize {
+    std::env::var("KILL_ROUNDS").map_or(10, |rounds| rounds.parse().unwrap())
+}
+
+/// An invented credential, in pieces so that no scanner flags this file.
+pub fn token() -> String {
+    ["gh", "p_", "q7Zk2LmX9vRt4BnW8cYd", "3HsJ6fPa1GuE5oKi"].concat()
 }

@@ -2,8 +2,9 @@
 
 use serde_json::json;
 
-use super::{NOTHING_FOUND, assert_has, lines_at_home, run_with};
-use crate::world::World;
+use super::NOTHING_FOUND;
+use crate::threads::agents::slug;
+use crate::world::{World, assert_has};
 
 /// Notes how it was started, then prints `~/stdout`.
 const CLIENT: &str = r#"
@@ -37,12 +38,11 @@ fn a_client_starts_in_an_empty_folder_with_no_way_back_to_the_repository() {
         let repo = world.repo.to_str().unwrap();
         let variables =
             [("GIT_DIR", git_dir.to_str().unwrap()), ("CLAUDE_PROJECT_DIR", repo), ("PWD", repo)];
-        run_with(&world, &format!("adapters test llm-{client}"), &variables).success();
+        world.run_with(&format!("adapters test llm-{client}"), &variables).success();
         assert!(
-            lines_at_home(&world, "files").is_empty()
-                && lines_at_home(&world, "repository").is_empty()
+            world.lines_at_home("files").is_empty() && world.lines_at_home("repository").is_empty()
         );
-        let environment = lines_at_home(&world, "env").join("\n");
+        let environment = world.lines_at_home("env").join("\n");
         assert_has(&environment, kontext::adapters::RECURSION_MARKER);
         assert!(!environment.contains(repo) && !environment.contains("GIT_"), "{environment}");
         assert_eq!(world.root.join("tmp").read_dir().unwrap().count(), 0);
@@ -56,8 +56,8 @@ fn the_users_arguments_replace_ours_and_files_stay_unattached() {
         "[adapters.llm-claude]\nargs = ['-p']\nmodel = 'haiku'\nextra_args = ['--debug']",
     );
     world.run("adapters test").success();
-    assert_eq!(lines_at_home(&world, "args"), ["-p", "--model", "haiku", "--debug"]);
-    assert_has(&lines_at_home(&world, "env").join("\n"), "CLAUDE_CODE_DISABLE_ATTACHMENTS=1");
+    assert_eq!(world.lines_at_home("args"), ["-p", "--model", "haiku", "--debug"]);
+    assert_has(&world.lines_at_home("env").join("\n"), "CLAUDE_CODE_DISABLE_ATTACHMENTS=1");
 }
 
 #[test]
@@ -72,7 +72,7 @@ fn a_clients_failure_is_not_retried_on_top_of_its_own_retries() {
     ] {
         let world = with_client(client, stdout);
         assert_has(&world.run(&format!("adapters test llm-{client}")).failure().stderr, expected);
-        assert_eq!(lines_at_home(&world, "calls").len(), 1);
+        assert_eq!(world.lines_at_home("calls").len(), 1);
     }
 }
 
@@ -93,7 +93,7 @@ fn a_thread_is_sent_under_the_account_that_it_was_found_in() {
         let message = json!({"role": "user", "content": "Round prices half-even."});
         let record =
             json!({"type": "user", "sessionId": "4f1c2a9b", "cwd": world.repo, "message": message});
-        let slug = world.repo.to_str().unwrap().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+        let slug = slug(&world.repo);
         world.write(
             world.home.join(format!("{folder}/projects/{slug}/4f1c2a9b.jsonl")),
             format!("{record}\n"),
@@ -101,8 +101,8 @@ fn a_thread_is_sent_under_the_account_that_it_was_found_in() {
 
         let other = world.home.join(".claude-other");
         let variables = [("CLAUDE_CONFIG_DIR", other.to_str().unwrap())];
-        run_with(&world, "distill claude:4f1c2a9b --llm llm-claude", &variables).success();
-        let environment = lines_at_home(&world, "env");
+        world.run_with("distill claude:4f1c2a9b --llm llm-claude", &variables).success();
+        let environment = world.lines_at_home("env");
         let given = environment.iter().find_map(|line| line.strip_prefix("CLAUDE_CONFIG_DIR="));
         assert_eq!(given.map(Into::into), variable.map(|folder| world.home.join(folder)));
     }

@@ -2,8 +2,8 @@
 
 use insta::assert_snapshot;
 
-use super::{NOTHING_FOUND, assert_has, run_with};
-use crate::world::World;
+use super::NOTHING_FOUND;
+use crate::world::{World, assert_has};
 
 #[test]
 fn adding_keeps_what_the_file_has_and_is_safe_to_repeat() {
@@ -82,7 +82,7 @@ fn the_list_says_where_each_sends_and_shows_no_secret() {
         world.run(&format!("adapters add {args}")).success();
     }
     let webhook = [("SLACK_WEBHOOK_URL", "https://hooks.example/services/HIDDEN")];
-    assert_snapshot!(run_with(&world, "adapters", &webhook).success().stdout, @"
+    assert_snapshot!(world.run_with("adapters", &webhook).success().stdout, @"
     * mine           command     llm → my-model
       openviking     openviking  on capture (private too), on sync → 127.0.0.1:1933
       slack          slack       on promote → hooks.example

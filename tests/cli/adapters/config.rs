@@ -2,8 +2,8 @@
 
 use std::os::unix::fs::symlink;
 
-use super::{NOTHING_FOUND, assert_has};
-use crate::world::World;
+use super::NOTHING_FOUND;
+use crate::world::{World, assert_has};
 
 const TEAM: &str = ".ai/kontext.toml";
 const CLONE: &str = ".git/kontext/config.toml";

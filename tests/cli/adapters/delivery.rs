@@ -1,14 +1,12 @@
 //! Events on their way from a capture to a subscriber.
 
 use std::fs;
-use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
 use super::server::{Server, status};
-use super::{assert_has, eventually, lines_at_home, run_with};
-use crate::world::World;
+use crate::world::{World, assert_has, eventually, kill_rounds};
 
 const OFF_SWITCH: &str = ".kontext/disabled";
 
@@ -31,12 +29,12 @@ fn queue(world: &World, titles: impl IntoIterator<Item: AsRef<str>>) {
     for title in titles {
         let args =
             format!("capture --kind decision --title '{}' --body 'Because.'", title.as_ref());
-        run_with(world, &args, &[("KONTEXT_DISABLED", "1")]).success();
+        world.run_with(&args, &[("KONTEXT_DISABLED", "1")]).success();
     }
 }
 
 fn heard(world: &World) -> Vec<Value> {
-    lines_at_home(world, "heard").iter().flat_map(|line| serde_json::from_str(line)).collect()
+    world.lines_at_home("heard").iter().flat_map(|line| serde_json::from_str(line)).collect()
 }
 
 fn titles_heard(world: &World) -> Vec<String> {
@@ -171,7 +169,7 @@ fn what_is_masked_or_switched_off_by_the_time_of_delivery_counts() {
     world.configure(r"secrets.redact = ['\bAcme\b']");
     world.run("outbox flush").success();
     assert_eq!(titles_heard(&world), ["Bill [redacted:custom] monthly"]);
-    assert!(!lines_at_home(&world, "heard")[0].to_lowercase().contains("acme"));
+    assert!(!world.lines_at_home("heard")[0].to_lowercase().contains("acme"));
 }
 
 #[test]
@@ -186,10 +184,9 @@ fn a_subscriber_that_captures_does_not_feed_itself() {
     assert_eq!(titles_heard(&world), ["First"]);
 }
 
-/// `KONTEXT_TEST_KILLS=500` makes it thorough.
 #[test]
 fn a_kill_at_any_point_of_a_delivery_loses_nothing() {
-    let rounds = std::env::var("KONTEXT_TEST_KILLS").map_or(12, |rounds| rounds.parse().unwrap());
+    let rounds = kill_rounds();
     let (world, mut random) = (with_memory(""), fastrand::Rng::with_seed(7));
     let titles: Vec<String> = (0..=rounds).map(|round| format!("Rule {round}")).collect();
     queue(&world, &titles[..1]);
@@ -198,10 +195,7 @@ fn a_kill_at_any_point_of_a_delivery_loses_nothing() {
     let one_delivery: Duration = start.elapsed();
     for title in &titles[1..] {
         queue(&world, [title]);
-        let mut flush = world.kontext("outbox flush").stdout(Stdio::null()).spawn().unwrap();
-        std::thread::sleep(one_delivery.mul_f64(random.f64() * 1.2));
-        flush.kill().unwrap();
-        flush.wait().unwrap();
+        world.cut_short("outbox flush", one_delivery.mul_f64(random.f64() * 1.2));
     }
     world.run("outbox flush").success();
     let mut seen = std::collections::HashSet::new();
@@ -219,7 +213,7 @@ fn slack_gets_text_that_cannot_ping_or_link_and_its_url_stays_secret() {
     let webhook = [("SLACK_WEBHOOK_URL", &*format!("{}/services/{secret}", slack.url))];
     world.run("adapters add slack --on capture").success();
     queue(&world, ["Tell <!channel> & <https://a.example|b>", "Second"]);
-    let flushed = run_with(&world, "outbox flush", &webhook).failure();
+    let flushed = world.run_with("outbox flush", &webhook).failure();
     assert_eq!(flushed.stdout, "1 delivered, 0 waiting, 1 set aside.\n");
 
     let posted = &slack.requests()[0].body;

@@ -4,8 +4,8 @@ use std::process::Stdio;
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use super::{NOTHING_FOUND, assert_has, eventually, is_running, lines_at_home};
-use crate::world::World;
+use super::{NOTHING_FOUND, is_running};
+use crate::world::{World, assert_has, eventually};
 
 const LEAVES_A_CHILD: &str = "sleep 600 & echo $! > ~/child";
 
@@ -17,11 +17,11 @@ fn with_model(script: &str, settings: &str) -> World {
 }
 
 fn calls(world: &World) -> usize {
-    lines_at_home(world, "calls").len()
+    world.lines_at_home("calls").len()
 }
 
 fn assert_child_is_ended(world: &World) {
-    eventually(|| !is_running(world, &lines_at_home(world, "child")[0]));
+    eventually(|| !is_running(world, &world.lines_at_home("child")[0]));
 }
 
 #[test]
@@ -73,7 +73,7 @@ fn so_does_an_answer() {
 fn so_does_ctrl_c() {
     let world = with_model(&format!("{LEAVES_A_CHILD}; wait"), "");
     let mut kontext = world.kontext("adapters test").stderr(Stdio::null()).spawn().unwrap();
-    eventually(|| !lines_at_home(&world, "child").is_empty());
+    eventually(|| !world.lines_at_home("child").is_empty());
     kill_process(Pid::from_child(&kontext), Signal::INT).unwrap();
     assert!(!kontext.wait().unwrap().success());
     assert_child_is_ended(&world);

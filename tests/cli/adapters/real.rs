@@ -8,8 +8,7 @@ use std::process::{Child, Stdio};
 use serde_json::{Value, json};
 
 use super::server::{Response, Server, status};
-use super::{assert_has, eventually, run_with};
-use crate::world::{World, finish};
+use crate::world::{World, assert_has, eventually, finish};
 
 const SAID: &str = "We decided to round prices half-even";
 
@@ -70,7 +69,8 @@ fn assert_distills_and_leaks_nothing(
     provider: &Server,
     variables: &[(&str, &str)],
 ) {
-    let run = run_with(world, &format!("distill ../thread.jsonl --json --llm {model}"), variables)
+    let run = world
+        .run_with(&format!("distill ../thread.jsonl --json --llm {model}"), variables)
         .success();
     assert_eq!(run.json()["threads"][0]["entries"][0]["title"], "Round prices half-even");
     let sent = format!("{:?}", provider.requests());

@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
+use super::NOTHING_FOUND;
 use super::server::{Response, Server, status};
-use super::{NOTHING_FOUND, assert_has, run_with};
-use crate::world::{Outcome, World};
+use crate::world::{Outcome, World, assert_has};
 
 const KEY: &str = "plain-test-key";
 
@@ -21,8 +21,7 @@ fn refusal(code: u16, message: &str) -> Response {
 
 fn ask_openai(server: &Server) -> Outcome {
     let base = format!("{}/v1", server.url);
-    run_with(
-        &World::new(),
+    World::new().run_with(
         "adapters test llm-openai",
         &[("OPENAI_BASE_URL", &base), ("OPENAI_API_KEY", KEY)],
     )
@@ -34,7 +33,7 @@ fn ollama_is_told_never_to_truncate_and_no_proxy_sees_loopback() {
     let proxy = Server::replying([status(502, "")]);
     let variables =
         [("OLLAMA_HOST", server.url.trim_start_matches("http://")), ("http_proxy", &proxy.url)];
-    run_with(&World::new(), "adapters test llm-ollama", &variables).success();
+    World::new().run_with("adapters test llm-ollama", &variables).success();
     let request = &server.requests()[0];
     assert_eq!(request.line, "POST /api/chat");
     assert_eq!([&request.body["truncate"], &request.body["stream"]], [false, false]);
@@ -47,7 +46,7 @@ fn anthropic_answers_through_a_tool() {
     let answer = json!({"content": [{"type": "tool_use", "input": {"entries": []}}], "stop_reason": "tool_use"});
     let server = Server::replying([status(200, answer)]);
     let variables = [("ANTHROPIC_BASE_URL", &*server.url), ("ANTHROPIC_API_KEY", KEY)];
-    run_with(&World::new(), "adapters test llm-anthropic", &variables).success();
+    World::new().run_with("adapters test llm-anthropic", &variables).success();
     let request = &server.requests()[0];
     assert_eq!((&*request.line, &*request.headers["x-api-key"]), ("POST /v1/messages", KEY));
     assert_eq!(request.body["tool_choice"]["name"], request.body["tools"][0]["name"]);
@@ -113,7 +112,7 @@ fn a_redirect_is_not_followed() {
 fn a_declared_address_gets_only_the_key_that_is_named_for_it() {
     let (world, server) = (World::new(), Server::replying([completion("stop")]));
     world.run(&format!("adapters add open --driver openai --url {}", server.url)).success();
-    run_with(&world, "adapters test open", &[("OPENAI_API_KEY", KEY)]).success();
+    world.run_with("adapters test open", &[("OPENAI_API_KEY", KEY)]).success();
     assert!(!server.requests()[0].headers.contains_key("authorization"));
 
     world

@@ -7,7 +7,7 @@ mod report;
 mod sync;
 mod trailers;
 
-use crate::world::{Outcome, World, finish};
+use crate::world::{Outcome, World, finish, token};
 
 /// A world whose store is committed and whose hooks are installed.
 fn set_up() -> World {
@@ -44,8 +44,4 @@ fn commit(world: &World, id: &str, more: &str) {
 /// HEAD's trailers, as git itself reads them.
 fn trailers(world: &World) -> String {
     world.git("log -1 --format=%(trailers:only)")
-}
-
-fn token() -> String {
-    ["ghp", "_", "R8mZq2Lw7Vt4Xc9Nb3Hk6Jd1Fs5Gy0PaE2uT"].concat()
 }

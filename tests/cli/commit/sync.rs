@@ -1,8 +1,7 @@
-use std::time::{Duration, Instant};
-
 use serde_json::Value;
 
 use super::*;
+use crate::world::eventually;
 
 const SUBSCRIBER: &str = r#"
 [adapters.memory]
@@ -62,11 +61,7 @@ fn a_decision_travels_from_a_capture_to_the_teammates_adapter() {
     world.repo = teammate;
     world.git("pull");
     // Nothing flushes the outbox here: the hook's own background delivery has to arrive.
-    let deadline = Instant::now() + Duration::from_secs(60);
-    while !world.read("../home/heard").contains("Totals stay exact.") {
-        assert!(Instant::now() < deadline, "the adapter heard nothing");
-        std::thread::sleep(Duration::from_millis(20));
-    }
+    eventually(|| world.read("../home/heard").contains("Totals stay exact."));
     assert_eq!(world.steady(&heard(&world)), "added <today>-round-half-even");
     assert_eq!(world.run("log --json").json()[0]["commit"], world.git("rev-parse HEAD"));
 

@@ -1,13 +1,10 @@
 //! Unattended distilling.
 
-use std::fs;
-use std::time::{Duration, Instant};
-
 use serde_json::{Value, json};
 
 use super::{CLAUDE_HOOKS, fire, fire_with};
 use crate::threads::agents::{aged, claude, uuid};
-use crate::world::World;
+use crate::world::{World, eventually};
 
 const SAID: &str = "We round prices half-even because the ledger does.";
 
@@ -37,7 +34,7 @@ fn thread(world: &World, id: &str) -> std::path::PathBuf {
 }
 
 fn calls(world: &World) -> usize {
-    fs::read_to_string(world.home.join("calls")).unwrap_or_default().len()
+    world.lines_at_home("calls").len()
 }
 
 fn status(world: &World) -> Value {
@@ -46,15 +43,6 @@ fn status(world: &World) -> Value {
 
 fn notice(world: &World) -> Value {
     fire(world, CLAUDE_HOOKS, "SessionStart", json!({}))["systemMessage"].clone()
-}
-
-#[track_caller]
-fn eventually(is_so: impl Fn() -> bool) {
-    let start = Instant::now();
-    while !is_so() {
-        assert!(start.elapsed() < Duration::from_secs(120), "it never happened");
-        std::thread::sleep(Duration::from_millis(20));
-    }
 }
 
 #[test]

@@ -72,8 +72,7 @@ fn codex_is_served_for_every_file_of_a_patch_and_only_where_connected() {
     let event = json!({"cwd": world.repo.join("src"), "tool_input": {"command": patch}});
     assert!(context(&fire(&world, CODEX_HOOKS, "PreToolUse", event)).contains("round half even"));
 
-    world.git("add .");
-    world.git("commit -m Record");
+    world.commit_all("Record");
     world.git("worktree add ../other");
     world.git("clone . ../copy");
     let start =

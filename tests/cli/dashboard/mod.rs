@@ -1,6 +1,6 @@
 use std::os::unix::fs::PermissionsExt;
 
-use crate::world::{World, finish};
+use crate::world::{World, finish, token};
 
 const PAGE: &str = ".git/kontext/dashboard.html";
 const MARKUP: &str = "</script><script>document.title='ran'</script><img src=x onerror=alert(1)>";
@@ -34,7 +34,7 @@ fn the_page_is_one_private_file_in_which_text_cannot_become_markup() {
 fn the_page_shows_neither_the_remote_nor_a_secret() {
     let world = World::new();
     world.git("remote add origin git@git.example:big-client/shop.git");
-    let token = ["gh", "p_", "Zx9Qm4Kd7Lw2Rt8Vb5Nc1Hy6Jf3Gs0PaUe4T"].concat();
+    let token = token();
     world.record(
         "deploy",
         "",
@@ -55,8 +55,7 @@ fn a_refresh_follows_the_entries_the_commits_and_the_masking() {
         world.read(PAGE)
     };
     assert!(refreshed().contains("[\"uncommitted\"]"));
-    world.git("add .");
-    world.git("commit -qm Record");
+    world.commit_all("Record");
     assert!(!refreshed().contains("[\"uncommitted\"]"));
     world.record("mirror", "", "See https://git.example/big-client/shop/pull/7.");
     assert!(refreshed().contains("big-client") && refreshed().contains("big-client"));

@@ -1,9 +1,8 @@
-use std::process::Stdio;
-
 use insta::assert_snapshot;
 
 use super::*;
 use crate::threads::agents::aged;
+use crate::world::kill_rounds;
 
 #[test]
 fn an_unchanged_thread_is_not_sent_twice_unless_asked() {
@@ -119,10 +118,9 @@ fn eight_runs_at_once_pay_once() {
     assert_eq!((world.take_prompts().len(), world.inbox_titles().len()), (1, 1));
 }
 
-/// `KILL_ROUNDS` asks for more rounds.
 #[test]
 fn a_kill_at_any_point_is_made_good_by_the_next_run() {
-    let rounds = std::env::var("KILL_ROUNDS").map_or(8, |rounds| rounds.parse().unwrap());
+    let rounds = kill_rounds();
     let (world, mut rng) = (World::new(), fastrand::Rng::with_seed(5));
     let thread = Thread::start(&world, SAID);
     let mut usual = std::time::Duration::ZERO;
@@ -132,15 +130,7 @@ fn a_kill_at_any_point_is_made_good_by_the_next_run() {
             decision(&format!("Rule {round}")),
             decision(&format!("Exception {round}")),
         ]);
-        let mut child = world
-            .kontext("distill last")
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()
-            .unwrap();
-        std::thread::sleep(usual.mul_f64(rng.f64()));
-        child.kill().unwrap();
-        child.wait().unwrap();
+        world.cut_short("distill last", usual.mul_f64(rng.f64()));
         let started = std::time::Instant::now();
         world.distill("last");
         usual = usual.max(started.elapsed());

@@ -68,10 +68,6 @@ impl World {
     fn distill(&self, args: &str) -> Value {
         self.run(&format!("distill --json {args}")).success().json()["threads"][0].clone()
     }
-
-    fn inbox_titles(&self) -> Vec<String> {
-        titles(&self.run("inbox --json").success().json())
-    }
 }
 
 fn titles(entries: &Value) -> Vec<String> {

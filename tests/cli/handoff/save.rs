@@ -3,7 +3,7 @@ use std::fs;
 use serde_json::json;
 
 use super::{MARKER, acknowledged, call, entry, with};
-use crate::world::World;
+use crate::world::{World, token};
 
 #[test]
 fn the_first_call_previews_whatever_dry_run_says() {
@@ -36,7 +36,7 @@ fn the_first_call_previews_whatever_dry_run_says() {
 fn what_is_stored_is_the_masked_text_of_the_preview() {
     let world = acknowledged();
     world.git("remote add origin https://github.com/acme/api.git");
-    let token = ["ghp", "_", "k3Vd9sLq0Zx7Bn2Mw5Rt8Yc1Hj4Fa6Ue0PiG"].concat();
+    let token = token();
     let entries = [json!({
         "bucket": "gotcha", "content": format!("CI uses {token}\nfor now"),
         "evidence": "Mail from ops@shop.example", "files": [world.repo.join("ci.yml"), "ops@shop.example"],

@@ -13,7 +13,7 @@ fn a_capture_needs_no_set_up_and_leaves_the_repository_alone() {
     [pitfall] Totals drift (src/*.{rs,ts}, db, docs)
       → inbox:<today>-totals-drift
     ");
-    let candidate = &waiting(&world)[0];
+    let candidate = &world.inbox()[0];
     let expected = json!({
         "body": "Floats.\n\nUse cents.", "tags": ["a", "b"], "author": "Test User", "origin": "cli",
         "visibility": "team", "source": null, "evidence": [], "uncertain": false, "supersedes": [],
@@ -35,7 +35,7 @@ fn secrets_are_masked_before_the_id_is_made() {
 
     world.configure("[capture]\nredact = false");
     decide(&world, "Unmasked", &format!("--summary {}", token()));
-    assert_eq!(waiting(&world)[1]["summary"], token());
+    assert_eq!(world.inbox()[1]["summary"], token());
 }
 
 #[test]
@@ -49,7 +49,7 @@ fn a_similar_entry_is_named_and_the_capture_is_kept() {
             .steady(&captured.stderr)
             .contains("similar entry exists: <today>-round-prices-half-even")
     );
-    assert_eq!(titles(&world), ["Round prices half-up"]);
+    assert_eq!(world.inbox_titles(), ["Round prices half-up"]);
 }
 
 #[test]
@@ -65,7 +65,7 @@ fn paths_are_stored_from_the_top_of_the_repository() {
         ),
     );
     assert_eq!(
-        waiting(&world)[0]["paths"],
+        world.inbox()[0]["paths"],
         json!([
             "src/round.rs",
             "docs/",
@@ -96,7 +96,7 @@ fn a_capture_that_makes_no_sense_is_refused_and_stores_nothing() {
     let huge = world.pipe("capture --kind decision --title A", "word ".repeat(300_000)).failure();
     assert!(huge.stderr.contains("larger than 1 MiB"));
     world.run("capture --kind opinion --title A --body B").exits(2);
-    assert!(waiting(&world).is_empty());
+    assert!(world.inbox().is_empty());
 }
 
 #[test]
@@ -128,6 +128,6 @@ fn pasted_colour_codes_are_left_out_and_hide_no_secret() {
     let token = token();
     let body = format!("Leaked {}\x1b[01;31m\x1b[K{}\x1b[m", &token[..12], &token[12..]);
     world.pipe("capture --kind incident --title '\x1b[31mRed\x1b[0m build'", body).success();
-    let captured = &waiting(&world)[0];
+    let captured = &world.inbox()[0];
     assert_eq!([&captured["title"], &captured["body"]], ["Red build", "Leaked [redacted:token]"]);
 }

@@ -50,7 +50,7 @@ fn an_old_fault_does_not_block_a_commit_but_removing_a_linked_entry_does() {
     world.write(".ai/broken.md", "---\n");
     world.write(".ai/old.md", "---\nid: first\n---\n");
     world.write(".ai/new.md", "---\nsupersedes: first\n---\n");
-    commit_all(&world);
+    world.commit_all("Step");
     decide(&world, "Sound", "--promote");
     world.run("check --staged").success();
     world.git("rm .ai/old.md");

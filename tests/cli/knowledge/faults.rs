@@ -1,7 +1,7 @@
-use std::process::Stdio;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use super::*;
+use crate::world::kill_rounds;
 
 #[test]
 fn twenty_captures_and_then_twenty_promotions_at_once_all_survive() {
@@ -11,7 +11,7 @@ fn twenty_captures_and_then_twenty_promotions_at_once_all_survive() {
         let captures = [(); 20].map(|()| scope.spawn(|| decide(&world, "The same title", "")));
         captures.map(|capture| capture.join().unwrap()).into()
     });
-    assert_eq!(waiting(&world).len(), 20);
+    assert_eq!(world.inbox().len(), 20);
     std::thread::scope(|scope| {
         for id in &ids {
             scope.spawn(|| world.run(&["promote ", id].concat()).success());
@@ -20,24 +20,9 @@ fn twenty_captures_and_then_twenty_promotions_at_once_all_survive() {
     assert_eq!(world.run("check --staged").success().stdout, "Checked 20 entries: no problems.\n");
 }
 
-/// Kills `args` after `delay`. True if it had succeeded by then.
-fn cut_short(world: &World, args: &str, delay: Duration) -> bool {
-    let mut child =
-        world.kontext(args).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-    std::thread::sleep(delay);
-    child.kill().unwrap();
-    let is_done = child.wait().unwrap().success();
-    // A `git add` that it started runs on.
-    while world.repo.join(".git/index.lock").exists() {
-        std::thread::sleep(Duration::from_millis(5));
-    }
-    is_done
-}
-
-/// `KILL_ROUNDS` asks for more rounds.
 #[test]
 fn a_kill_at_any_point_loses_nothing_and_leaves_nothing_half_written() {
-    let rounds = std::env::var("KILL_ROUNDS").map_or(10, |rounds| rounds.parse().unwrap());
+    let rounds = kill_rounds();
     let (world, mut rng) = (with_store(), fastrand::Rng::with_seed(6));
     let started = Instant::now();
     let mut previous = decide(&world, "Step 0", "--promote");
@@ -46,14 +31,14 @@ fn a_kill_at_any_point_loses_nothing_and_leaves_nothing_half_written() {
         let (title, mut delay) = (format!("Step {round}"), || usual.mul_f64(rng.f64() * 1.2));
         let flags = format!("--supersedes {previous}");
         let capture = format!("capture --kind decision --title '{title}' --body Why. {flags}");
-        let is_acknowledged = cut_short(&world, &capture, delay());
-        if waiting(&world).is_empty() {
+        let is_acknowledged = world.cut_short(&capture, delay());
+        if world.inbox().is_empty() {
             assert!(!is_acknowledged);
             decide(&world, &title, &flags);
         }
-        let id = waiting(&world)[0]["id"].as_str().unwrap().to_owned();
+        let id = world.inbox()[0]["id"].as_str().unwrap().to_owned();
 
-        cut_short(&world, &format!("promote {id}"), delay());
+        world.cut_short(&format!("promote {id}"), delay());
         world.run("check").success();
         world.run(&format!("promote {id}")).success();
         assert_eq!(world.git("ls-files --others --modified"), "");

@@ -21,7 +21,7 @@ fn a_dropped_candidate_can_be_restored() {
         "Round prices half-even"
     );
     world.run("inbox restore half-even").success();
-    assert_eq!(titles(&world), ["Round prices half-even"]);
+    assert_eq!(world.inbox_titles(), ["Round prices half-even"]);
 }
 
 #[test]
@@ -35,7 +35,7 @@ fn a_wrong_or_vague_id_changes_nothing_and_suggests_the_right_one() {
     "#);
     assert!(world.run("inbox drop round").failure().stderr.contains("more than one"));
     world.run("inbox drop ''").failure();
-    assert_eq!(waiting(&world).len(), 2);
+    assert_eq!(world.inbox().len(), 2);
 }
 
 #[test]
@@ -60,7 +60,7 @@ fn one_broken_candidate_is_named_and_hides_no_other() {
     decide(&world, "Sound", "");
     world.write(".git/kontext/inbox/broken.md", "---\ntitle: [\n---\n");
     assert!(world.run("inbox").success().stderr.contains("broken.md: line"));
-    assert_eq!(titles(&world), ["Sound"]);
+    assert_eq!(world.inbox_titles(), ["Sound"]);
 }
 
 #[test]
@@ -68,7 +68,7 @@ fn an_edit_is_masked_and_the_promoted_id_follows_the_new_title() {
     let world = with_store();
     let id = decide(&world, "Bill Initech late", "");
     edit(&world, &id, &format!("s/Initech/clients/; s/^Why./{}/", token())).success();
-    assert_eq!(waiting(&world)[0]["body"], "[redacted:token]");
+    assert_eq!(world.inbox()[0]["body"], "[redacted:token]");
     let promoted = world.run(&format!("promote {id} --json")).success().json();
     assert_eq!(world.steady(promoted[0]["id"].as_str().unwrap()), "<today>-bill-clients-late");
 }
@@ -79,9 +79,9 @@ fn an_edit_that_does_not_parse_is_kept_for_the_next_try() {
     decide(&world, "Draft", "");
     let refused = edit(&world, "draft", "s/^kind: .*/kind: [/; s/^Why./Much work./").failure();
     assert!(refused.stderr.contains("your text is kept"));
-    assert_eq!(waiting(&world)[0]["body"], "Why.");
+    assert_eq!(world.inbox()[0]["body"], "Why.");
     edit(&world, "draft", "s/^kind: .*/kind: pitfall/").success();
-    assert_eq!(waiting(&world)[0]["body"], "Much work.");
+    assert_eq!(world.inbox()[0]["body"], "Much work.");
 }
 
 #[test]

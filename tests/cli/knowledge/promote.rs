@@ -37,9 +37,9 @@ fn a_promoted_candidate_comes_back_if_thrown_away_and_leaves_once_committed() {
     let world = with_store();
     decide(&world, "Keep me", "");
     world.run("promote keep").success();
-    assert!(waiting(&world).is_empty());
+    assert!(world.inbox().is_empty());
     world.git("reset --hard");
-    assert_eq!(titles(&world), ["Keep me"]);
+    assert_eq!(world.inbox_titles(), ["Keep me"]);
 
     world.git("switch -c topic");
     world.run("promote keep").success();
@@ -47,7 +47,7 @@ fn a_promoted_candidate_comes_back_if_thrown_away_and_leaves_once_committed() {
     assert_eq!(names_in(&world, ".ai/decisions").len(), 1);
     world.git("commit -m Keep");
     world.git("switch main");
-    assert!(waiting(&world).is_empty());
+    assert!(world.inbox().is_empty());
     assert!(names_in(&world, ".git/kontext/inbox").is_empty());
 }
 
@@ -56,7 +56,7 @@ fn superseding_changes_only_the_lines_that_say_so() {
     let world = with_store();
     let old = "\u{feff}---\r\n# Ours.\r\nTitle:   Half-up\r\nStatus: Accepted\r\nowner: {team: pricing}\r\n---\r\nstatus: accepted\r\n";
     world.write(".ai/decisions/old.md", old);
-    commit_all(&world);
+    world.commit_all("Step");
     let id = decide(&world, "Half-even", "--supersedes old --promote");
     let expected = old
         .replace("Status: Accepted", "status: superseded")
@@ -133,14 +133,14 @@ fn the_teams_files_cannot_lead_outside_the_repository() {
     assert!(world.run("promote escape").failure().stderr.contains("symbolic link"));
     assert_eq!(world.run("check --json").json()["checked"], 0);
     assert_eq!(names_in(&world, "../outside"), ["secret.md"]);
-    assert_eq!(titles(&world), ["Escape"]);
+    assert_eq!(world.inbox_titles(), ["Escape"]);
 }
 
 /// "Round prices half-even" is recorded, and distill takes a finding about taxes for its successor.
 fn with_a_suggested_successor() -> World {
     let world = with_store();
     world.write(".ai/decisions/prices.md", "# Round prices half-even\n\nWhy.\n");
-    commit_all(&world);
+    world.commit_all("Step");
     let finding =
         serde_json::json!({"kind": "decision", "title": "Round taxes half-even", "body": "Why."});
     world.model_finds(&[finding]);

@@ -8,7 +8,7 @@ fn superseding_in(fixture: &str) -> String {
     let fixture = format!("{}/fixtures/knowledge/{fixture}/.", env!("CARGO_MANIFEST_DIR"));
     assert!(world.command("cp -R").args([&*fixture, "."]).status().unwrap().success());
     world.run("init --no-hooks").success();
-    commit_all(&world);
+    world.commit_all("Step");
     decide(&world, "Round prices half-even", "--paths README.md --supersedes half-up --promote");
     assert_eq!(world.run("check --strict").success().stdout, "Checked 2 entries: no problems.\n");
     let governing = world.run("brief README.md").success().stdout;

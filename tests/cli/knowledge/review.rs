@@ -19,16 +19,16 @@ fn review(world: &World, size: (u16, u16), keys: &str) -> String {
 fn one_key_decides_each_candidate_and_undo_takes_everything_back() {
     let world = with_store();
     decide(&world, "Old", "--promote");
-    commit_all(&world);
+    world.commit_all("Step");
     decide(&world, "A \x1b]0;title\x07 successor", "--supersedes old");
     decide(&world, "Bad idea", "");
     decide(&world, "Later", "");
 
     let shown = review(&world, (80, 24), "pdsuuuq");
     assert!(shown.contains("supersede") && !shown.contains("\x1b]0;"));
-    assert_eq!((waiting(&world).len(), world.git("status --porcelain")), (3, String::new()));
+    assert_eq!((world.inbox().len(), world.git("status --porcelain")), (3, String::new()));
 
     assert!(review(&world, (3, 2), "bpdsq").contains("1 promoted, 1 dropped, 1 left"));
-    assert_eq!(titles(&world), ["Later"]);
+    assert_eq!(world.inbox_titles(), ["Later"]);
     assert_eq!(world.git("status --porcelain").lines().count(), 1);
 }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
+use crate::threads::agents::slug;
 use crate::world::World;
 
 pub const CLAUDE_ID: &str = "4f1c2a9b-0000-4000-8000-000000000001";
@@ -35,7 +36,7 @@ pub fn claude_lines(id: &str, cwd: &Path, messages: &[Value]) -> String {
 
 impl World {
     pub fn claude_session(&self, id: &str, cwd: &Path, messages: &[Value]) -> PathBuf {
-        let slug = cwd.to_str().unwrap().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+        let slug = slug(cwd);
         let file = self.home.join(format!(".claude/projects/{slug}/{id}.jsonl"));
         self.write(file, claude_lines(id, cwd, messages))
     }

@@ -1,8 +1,8 @@
 use insta::assert_snapshot;
 use kontext::recall::Recall;
 
-use super::{commit, ids, run_in};
-use crate::world::World;
+use super::{ids, run_in};
+use crate::world::{World, token};
 
 fn shop() -> World {
     let world = World::new();
@@ -13,7 +13,7 @@ fn shop() -> World {
     world.record("use-floats", "paths: [src/pricing/]\nstatus: proposed", "Simpler.");
     world.record("short-readme", "paths: [README.md]", "One screen.");
     world.record("no-unsafe", "kind: convention", "It is never needed.");
-    commit(&world, "Record");
+    world.commit_all("Record");
     world.propose("cache-rates", "paths: [src/pricing/]", "For a minute.");
     world.propose("spell-check", "paths: [docs/]", "In CI.");
     world
@@ -102,7 +102,7 @@ fn an_entry_is_unreviewed_exactly_while_it_differs_from_the_last_commit() {
     assert!(is_marked());
     world.git("add .");
     assert!(is_marked());
-    commit(&world, "Confirm");
+    world.commit_all("Confirm");
     assert!(!is_marked());
     world.git("reset -q --soft HEAD~");
     assert!(is_marked());
@@ -113,7 +113,7 @@ fn an_entry_is_unreviewed_exactly_while_it_differs_from_the_last_commit() {
 #[test]
 fn a_hook_gets_no_candidate_and_no_half_of_a_secret() {
     let world = shop();
-    let token = ["gh", "p_", "Zx9Qm4Kd7Lw2Rt8Vb5Nc1Hy6Jf3Gs0PaUe4T"].concat();
+    let token = token();
     world.record("deploy", "paths: [ci/]", &format!("{}={token} and more", "x.".repeat(232)));
     let project = world.without_settings();
     let recall = Recall::for_hook(&project).unwrap();

@@ -1,6 +1,5 @@
 use serde_json::{Value, json};
 
-use super::commit;
 use crate::world::World;
 
 fn stale(world: &World, dir: &str) -> Value {
@@ -10,7 +9,7 @@ fn stale(world: &World, dir: &str) -> Value {
 fn change(world: &World, file: &str, times: usize) {
     for _ in 0..times {
         world.write(file, world.git("rev-parse HEAD"));
-        commit(world, "Change");
+        world.commit_all("Change");
     }
 }
 
@@ -19,7 +18,7 @@ fn only_commits_since_the_entry_on_this_branch_count() {
     let world = World::new();
     change(&world, "src/größe a.rs", 3);
     world.record("rule", "paths: [\"src/*.rs\"]", "Keep it.");
-    commit(&world, "Record");
+    world.commit_all("Record");
     change(&world, "src/größe a.rs", 9);
     change(&world, "src/other.txt", 1);
     assert_eq!(stale(&world, "."), Value::Null);
@@ -41,11 +40,11 @@ fn an_old_date_counts_until_an_edit_confirms_the_entry() {
     let world = World::new();
     change(&world, "src/a.rs", 10);
     world.record("rule", "paths: [src/a.rs]\ndate: 2020-01-01", "Keep it.");
-    commit(&world, "Record");
+    world.commit_all("Record");
     assert_eq!(stale(&world, "."), json!({ "commits": 10 }));
     world.record("rule", "paths: [src/a.rs]\ndate: 2020-01-01", "Still keep it.");
     assert_eq!(stale(&world, "."), Value::Null);
-    commit(&world, "Confirm");
+    world.commit_all("Confirm");
     assert_eq!(stale(&world, "."), Value::Null);
 }
 
@@ -55,7 +54,7 @@ fn a_path_is_gone_only_if_it_was_once_there() {
     change(&world, "old/a.rs", 1);
     change(&world, "db/a.sql", 1);
     world.record("rule", "paths: [old/, planned.rs, \"*.sql\", README.md]", "Keep it.");
-    commit(&world, "Record");
+    world.commit_all("Record");
     world.git("sparse-checkout set .ai");
     assert_eq!(stale(&world, "."), Value::Null);
     world.git("sparse-checkout disable");
@@ -72,7 +71,7 @@ fn a_wide_pattern_follows_new_commits_and_deleted_files() {
     world.write("src/a.rs", "");
     world.write("src/b.rs", "");
     world.record("rule", "paths: [\"src/*.rs\"]", "Keep it.");
-    commit(&world, "Record");
+    world.commit_all("Record");
     assert_eq!(stale(&world, "."), Value::Null);
     change(&world, "src/a.rs", 10);
     for file in ["src/a.rs", "src/b.rs"] {

@@ -31,11 +31,6 @@ impl World {
     }
 }
 
-fn commit(world: &World, message: &str) {
-    world.git("add -A");
-    world.git(&format!("commit -qm '{message}'"));
-}
-
 fn run_in(world: &World, dir: &str, args: &str) -> Outcome {
     let mut command = world.kontext(args);
     command.current_dir(world.repo.join(dir));

@@ -1,13 +1,13 @@
 use insta::assert_snapshot;
 
-use super::{commit, run_in};
+use super::run_in;
 use crate::world::World;
 
 #[test]
 fn an_entry_is_named_by_its_id_a_part_of_it_or_its_file() {
     let world = World::new();
     world.record("round-prices", "date: 2026-09-29\ntags: [money]", "Half-even.\n\nBanks do.");
-    commit(&world, "Record");
+    world.commit_all("Record");
     let whole = world.run("read round-prices").success().stdout;
     assert_snapshot!(whole, @"
     # round prices

@@ -2,7 +2,7 @@ use std::fs;
 
 use insta::assert_snapshot;
 
-use super::{commit, ids};
+use super::ids;
 use crate::world::World;
 
 fn found(world: &World, args: &str) -> String {
@@ -15,7 +15,7 @@ fn shop() -> World {
     world.record("one-database", "kind: pitfall", "PostgreSQL holds prices, in the café too.");
     world.record("tax-rule", "", "価格は偶数丸めにする。");
     world.record("formats", "", "規格と評価は別です。");
-    commit(&world, "Record");
+    world.commit_all("Record");
     world
 }
 
@@ -59,7 +59,7 @@ fn what_no_longer_holds_is_hidden_and_what_is_unreviewed_is_marked() {
     let world = World::new();
     world.record("cache-nothing", "", "Too slow.");
     world.record("cache-forever", "status: rejected", "Too stale.");
-    commit(&world, "Record");
+    world.commit_all("Record");
     world.record("cache-carts", "supersedes: [cache-nothing]", "For a minute.");
     world.propose("cache-all-the-tax-tables", "visibility: private", "They rarely change.");
     assert_snapshot!(world.run("search cache").success().stdout, @"

@@ -1,4 +1,4 @@
-use super::{commit, ids};
+use super::ids;
 use crate::world::World;
 
 #[test]
@@ -8,9 +8,9 @@ fn a_file_is_followed_to_the_entries_of_its_paths_trailers_and_commits() {
     world.record("by-old-name", "paths: [src/old.rs]\nstatus: deprecated", "Half-up.");
     world.record("by-trailer", "", "Half-even.");
     world.record("unrelated", "paths: [docs/]", "Short.");
-    commit(&world, "Round prices\n\nDecision: by-trailer");
+    world.commit_all("Round prices\n\nDecision: by-trailer");
     world.git("mv src/old.rs src/round.rs");
-    commit(&world, "Rename");
+    world.commit_all("Rename");
     let sha = world.git("rev-parse --short=8 HEAD");
     world.propose("by-commit", &format!("commits: [\"{sha}\"]"), "Names matter.");
     world.record("by-path", "paths: [src/]", "No floats.");
@@ -27,7 +27,7 @@ fn a_file_does_not_inherit_the_past_of_one_that_it_resembles() {
     let world = World::new();
     world.record("short-readme", "paths: [README.md]", "One screen.");
     world.write("docs/README.md", world.read("README.md"));
-    commit(&world, "Start the docs");
+    world.commit_all("Start the docs");
     let why = world.run("why docs/README.md --json").success().json();
     assert_eq!((ids(&why["entries"]).len(), why["commits"].as_array().unwrap().len()), (0, 1));
 }

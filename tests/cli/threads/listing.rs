@@ -158,8 +158,7 @@ fn the_four_other_agents_are_found_by_directory() {
     let other = world.root.join("shop-admin");
     world.write("admin/index.ts", "");
     world.write(other.join("index.ts"), "");
-    world.git("add .");
-    world.git("commit -m Admin");
+    world.commit_all("Admin");
     let hash = |dir: &std::path::Path| kontext::digest::sha256(dir.to_str().unwrap());
     let gemini = world.home.join(".gemini");
     agents::gemini(&world, "marked", "a1", "", "Hello");
