@@ -4,12 +4,12 @@
 
 use std::collections::VecDeque;
 
-use memchr::memchr;
+use memchr::memchr2;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::commits::{Commit, Commits};
 use super::shell::Command;
-use super::{TurnKind, Warnings, markup, read};
+use super::{TurnKind, Warnings, markup, read, without_escapes};
 use crate::wording::count;
 
 /// Enough work to be worth handing to another thread.
@@ -175,13 +175,13 @@ impl Drafts {
     }
 }
 
-/// Without what kontext itself injected, carriage returns, and blank lines at either end.
+/// Without escapes, what kontext itself injected, carriage returns, and blank lines at either end.
 fn tidy(mut text: String) -> String {
     if let std::borrow::Cow::Owned(stripped) = markup::without_injected(&text) {
         text = stripped;
     }
-    if memchr(b'\r', text.as_bytes()).is_some() {
-        text = text.replace("\r\n", "\n").replace('\r', "\n");
+    if memchr2(b'\r', b'\x1b', text.as_bytes()).is_some() {
+        text = without_escapes(&text.replace("\r\n", "\n").replace('\r', "\n")).into_owned();
     }
     text.truncate(text.trim_end().len());
     let blank = &text[..text.len() - text.trim_start().len()];

@@ -9,7 +9,7 @@ use futures::Stream;
 use super::drafts::Draft;
 use super::normalise::{Normaliser, Places};
 use super::scope::Scoped;
-use super::{Turn, TurnKind, without_injected};
+use super::{Turn, TurnKind, without_escapes, without_injected};
 use crate::mask::{Masked, Masker};
 use crate::parallel;
 use crate::project::Project;
@@ -41,7 +41,7 @@ impl Redactor {
     }
 
     pub fn mask(&self, text: &str) -> Masked {
-        self.masker.mask(&self.normaliser.text(without_injected(text)))
+        self.masker.mask(&self.normaliser.text(without_injected(&without_escapes(text))))
     }
 
     fn turn(&self, draft: Draft) -> Turn {

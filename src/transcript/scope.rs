@@ -12,7 +12,7 @@ use futures::{Stream, StreamExt, TryStreamExt, stream};
 use super::drafts::{Draft, Drafted, Note};
 use super::filter::DraftStream;
 use super::normalise::Places;
-use super::{Ending, Redactor, Source};
+use super::{Ending, Redactor, Source, TurnKind};
 use crate::project::Project;
 
 /// Of turns, which are a few percent of a thread's bytes.
@@ -94,6 +94,12 @@ impl Scope {
                 may_move.then(|| self.release().and_then(|()| self.redactor())).transpose()?;
             match note {
                 Note::Turn(draft) => {
+                    if matches!(draft.kind, TurnKind::Edit | TurnKind::Command)
+                        && self.is_holding()
+                        && self.places.add_homes_in(&draft.text)
+                    {
+                        self.redactor = None;
+                    }
                     self.bytes = self.bytes.saturating_add(draft.size());
                     turns.push(draft);
                 }

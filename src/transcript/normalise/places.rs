@@ -51,7 +51,8 @@ impl Places {
         if let Some(home) = home_in(&name) {
             add(&mut self.homes, home.to_owned());
         }
-        match git::top_above(dir) {
+        let top = git::top_above(dir);
+        match top {
             Some(top) if self.tops.insert(top.to_owned()) => {
                 if let Some(repo) = Repo::discover(top)? {
                     is_another_repository = !self.clones.contains(&repo.common_dir);
@@ -69,8 +70,23 @@ impl Places {
             }
             None => {}
         }
+        if let Some(top) = top.filter(|top| self.roots.contains(&folder(top))) {
+            removed_worktree(top, dir).into_iter().for_each(|gone| self.add_root(folder(gone)));
+        }
         ensure!(self.count() <= MAX_PLACES, "it ran in more than {MAX_PLACES} places");
         Ok((self.count() != before).then_some(Entered { is_another_repository }))
+    }
+
+    /// For a thread that does not say where it ran, whose home folder shows only in what it did.
+    /// Whether any is new.
+    pub fn add_homes_in(&mut self, action: &str) -> bool {
+        let before = self.homes.len();
+        if self.visited.is_empty() && before < MAX_PLACES {
+            let words = action.split(|c: char| c.is_whitespace() || "\"'=;&|()".contains(c));
+            let homes = words.filter_map(home_in).take(MAX_PLACES - before);
+            homes.for_each(|home| _ = add(&mut self.homes, home.to_owned()));
+        }
+        self.homes.len() != before
     }
 
     /// Whether it is new.
@@ -124,6 +140,18 @@ fn is_below(path: &str, top: &str) -> bool {
     path.strip_prefix(top).is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '\\']))
 }
 
+/// The top of the worktree that `dir` was in, if it lay in a folder of worktrees below `top`.
+fn removed_worktree<'a>(top: &Path, dir: &'a Path) -> Option<&'a Path> {
+    let holds_worktrees = |folder: &&Path| {
+        let name = folder.strip_prefix(top).ok().and_then(Path::to_str).unwrap_or_default();
+        name == "worktrees" || name.starts_with('.') && name.ends_with("trees")
+    };
+    let holder = dir.ancestors().find(holds_worktrees).filter(|_| !dir.exists())?;
+    // A branch's name may have slashes, so the top is where the rest is a folder of the repository.
+    let below = dir.ancestors().take_while(|folder| *folder != holder);
+    below.filter(|folder| dir.strip_prefix(folder).is_ok_and(|rest| top.join(rest).is_dir())).last()
+}
+
 /// The home folder of whoever ran the thread, who may have been on another machine.
 fn home_in(dir: &str) -> Option<&str> {
     if is_below(dir, "/root") {
@@ -131,5 +159,6 @@ fn home_in(dir: &str) -> Option<&str> {
     }
     let rest = (dir.strip_prefix("/Users/").or(dir.strip_prefix("/home/")))
         .or(dir.get(1..).and_then(|rest| rest.strip_prefix(":\\Users\\")))?;
-    Some(&dir[..dir.len() - rest.len() + rest.find(['/', '\\']).unwrap_or(rest.len())])
+    let name = rest.find(['/', '\\']).unwrap_or(rest.len());
+    (name > 0).then(|| &dir[..dir.len() - rest.len() + name])
 }

@@ -128,5 +128,6 @@ fn colour_is_for_terminals_that_want_it_and_never_comes_from_a_model() {
     };
     let (coloured, plain) = (distill(""), distill("NO_COLOR=1"));
     assert!(coloured.contains("\x1b[1mclaude:4f1c2a9b"));
+    assert!(coloured.contains("[decision] Round prices half-even"));
     assert!(!["\x1b[0m", "\x1b[1m", "\x1b[2m"].iter().any(|style| plain.contains(style)));
 }

@@ -58,3 +58,32 @@ fn paths_start_at_the_repository_when_the_thread_ran_below_its_top() {
         "Human: libs/pricing/a.rs\n"
     );
 }
+
+#[test]
+fn paths_start_at_a_worktree_that_has_been_removed_from_inside_the_repository() {
+    let world = World::new();
+    world.write("libs/a.rs", "");
+    for (ran_in, top, expected) in [
+        (".worktrees/calm", ".worktrees/calm", "libs/a.rs"),
+        ("worktrees/fix/rounding/libs", "worktrees/fix/rounding", "libs/a.rs"),
+        (".agent/worktrees/calm/libs", ".agent/worktrees/calm", "libs/a.rs"),
+        ("deleted", "deleted", "deleted/libs/a.rs"),
+    ] {
+        let at = |folder| format!("{}/{folder}", world.repo.display());
+        let thread = said_in(&at(ran_in), &format!("{}/libs/a.rs", at(top)));
+        assert_eq!(world.transcript(thread), format!("Human: {expected}\n"));
+    }
+}
+
+#[test]
+fn a_thread_that_does_not_say_where_it_ran_still_hides_the_home_folder() {
+    let thread = [
+        r#"{"role":"user","message":{"content":[{"type":"text","text":"See /Users/ada/a.md"}]}}"#,
+        r#"{"role":"assistant","message":{"content":[{"type":"tool_use","name":"Write","input":{"path":"/Users/ada/shop/a.rs"}}]}}"#,
+        r#"{"role":"assistant","message":{"content":[{"type":"tool_use","name":"Shell","input":{"command":"ls /home/ '/home/ada/x'"}}]}}"#,
+    ];
+    assert_eq!(
+        World::new().transcript(thread.join("\n")),
+        "Human: See ~/a.md\n→ edit ~/shop/a.rs\n→ $ ls /home/ '~/x'\n"
+    );
+}

@@ -53,3 +53,11 @@ fn a_transcript_cut_inside_a_huge_record_does_not_pass_for_text() {
     let outcome = World::new().pipe("transcript -", thread).failure();
     assert!(outcome.stderr.contains("middle of a huge record"), "{}", outcome.stderr);
 }
+
+#[test]
+fn pasted_colour_codes_are_left_out_and_hide_no_secret() {
+    let world = World::new();
+    let pasted = "\x1b[32mok\x1b[0m ada@\x1b[01;31m\x1b[Kshop\x1b[m\x1b[K.example.org";
+    assert_eq!(world.transcript(pasted), "ok [redacted:email]\n");
+    assert_eq!(world.transcript(said(pasted)), "Human: ok [redacted:email]\n");
+}
