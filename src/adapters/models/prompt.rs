@@ -40,7 +40,9 @@ impl Prompt {
         objects.sort_by_key(|(_, json)| std::cmp::Reverse(json.len()));
         let why = match reply.trim() {
             "" => "the answer is empty",
-            _ => "the answer is not the JSON that was asked for",
+            _ => {
+                "the answer is not the JSON that was asked for\nhint: run it again, or try another model"
+            }
         };
         let (object, _) = objects.into_iter().find(|(object, _)| is_on_topic(object)).ok_or(why)?;
         T::deserialize(object).map_err(|_| why)
