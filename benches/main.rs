@@ -13,6 +13,7 @@ mod knowledge;
 mod mask;
 mod mcp;
 mod recall;
+mod streams;
 mod threads;
 mod transcript;
 
@@ -23,6 +24,7 @@ use criterion::Criterion;
 type Area = (&'static str, fn(&mut Criterion));
 
 const AREAS: &[Area] = &[
+    ("streams", streams::benches),
     ("mask", mask::benches),
     ("transcript", transcript::benches),
     ("distill", distill::benches),
@@ -34,6 +36,11 @@ const AREAS: &[Area] = &[
     ("mcp", mcp::benches),
     ("connect", connect::benches),
 ];
+
+/// The size of the store. `KONTEXT_BENCH_ENTRIES=20000` measures a larger team.
+fn entries() -> usize {
+    std::env::var("KONTEXT_BENCH_ENTRIES").map_or(2_000, |count| count.parse().unwrap())
+}
 
 fn main() -> ExitCode {
     let args: Vec<String> = std::env::args().skip(1).collect();

@@ -9,7 +9,7 @@ use tokio::sync::{mpsc, oneshot};
 use tokio_stream::wrappers::ReceiverStream;
 
 /// Fixed, so that memory does not grow with the number of cores.
-const IN_FLIGHT: usize = 4;
+const IN_FLIGHT: usize = 3;
 
 /// Every thread that ever gets a batch keeps a heap of its own, so a few do all the work.
 static WORKERS: LazyLock<ThreadPool> = LazyLock::new(|| {

@@ -10,7 +10,6 @@ use criterion::{Criterion, SamplingMode};
 use crate::knowledge::generate;
 use crate::world::{World, finish};
 
-const ENTRIES: usize = 2_000;
 const COMMITS: usize = 20_000;
 /// Criterion refuses a time of zero, which noise can make of a difference.
 const SHORTEST: Duration = Duration::from_micros(1);
@@ -75,7 +74,7 @@ pub fn benches(criterion: &mut Criterion) {
 /// Every commit edits a source file, and some add an entry.
 fn long_history() -> World {
     let world = World::new();
-    let entries = generate::store(&world, ENTRIES);
+    let entries = generate::store(&world, crate::entries());
     let mut stream = String::new();
     for n in 0..COMMITS {
         let (time, message) = (1_600_000_000 + n * 3600, format!("Change {n}\n"));
@@ -85,9 +84,9 @@ fn long_history() -> World {
         let mut add = |file: &str, text: &str| {
             writeln!(stream, "M 644 inline {file}\ndata {}\n{text}", text.len()).unwrap();
         };
-        add(&generate::source_file(n % (ENTRIES / 2 + 1)), &format!("// Version {n}\n"));
-        if n % (COMMITS / ENTRIES) == 0 {
-            let entry = &entries[n / (COMMITS / ENTRIES)];
+        add(&generate::source_file(n % (crate::entries() / 2 + 1)), &format!("// Version {n}\n"));
+        if n % (COMMITS / crate::entries()) == 0 {
+            let entry = &entries[n / (COMMITS / crate::entries())];
             add(&entry.file, &entry.to_markdown());
         }
         if n == 0 {
@@ -96,6 +95,6 @@ fn long_history() -> World {
     }
     finish(world.command("git fast-import --quiet --force"), stream.as_bytes()).success();
     world.git("reset --hard");
-    generate::inbox(&world, ENTRIES / 10);
+    generate::inbox(&world, crate::entries() / 10);
     world
 }

@@ -8,12 +8,10 @@ use serde_json::json;
 use crate::knowledge::generate;
 use crate::world::{World, finish};
 
-const ENTRIES: usize = 2_000;
-
 pub fn benches(criterion: &mut Criterion) {
     let world = World::new();
-    generate::store(&world, ENTRIES);
-    generate::sources(&world, ENTRIES);
+    generate::store(&world, crate::entries());
+    generate::sources(&world, crate::entries());
     world.git("add .");
     world.git("commit -m Record");
     world.run("brief").success();

@@ -16,7 +16,7 @@ pub fn benches(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("handoff/tools");
     group.sample_size(10).warm_up_time(Duration::from_millis(200));
     group.measurement_time(Duration::from_secs(1));
-    let world = repository(2_000);
+    let world = repository(crate::entries());
     add_big_thread(&world);
     world.write(".git/kontext/.first-run-acknowledged", "");
     let client = world.mcp();

@@ -15,36 +15,33 @@ pub fn benches(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("knowledge/store");
     group.sample_size(10).warm_up_time(Duration::from_millis(200));
     group.measurement_time(Duration::from_secs(1));
-    for count in [2_000, 20_000] {
-        let world = World::new();
-        let entries = generate::store(&world, count);
-        generate::sources(&world, count);
-        generate::inbox(&world, count / 10);
-        world.git("add .");
-        let project = Project::open(&world.repo).unwrap();
-        let open = || Store::open(&project).unwrap();
-        let known = Known::load(&project).unwrap();
-        let thread: String = entries.iter().take(100).map(|entry| entry.to_markdown()).collect();
-        let run = |args: &str| assert!(world.kontext(args).output().unwrap().status.success());
-        let cache = world.repo.join(".git/kontext/cache");
+    let count = crate::entries();
+    let world = World::new();
+    let entries = generate::store(&world, count);
+    generate::sources(&world, count);
+    generate::inbox(&world, count / 10);
+    world.git("add .");
+    let project = Project::open(&world.repo).unwrap();
+    let open = || Store::open(&project).unwrap();
+    let known = Known::load(&project).unwrap();
+    let thread: String = entries.iter().take(100).map(|entry| entry.to_markdown()).collect();
+    let run = |args: &str| assert!(world.kontext(args).output().unwrap().status.success());
+    let cache = world.repo.join(".git/kontext/cache");
 
-        let cases: [(&str, &dyn Fn()); 8] = [
-            ("governing", &|| assert!(!open().governing(&[generate::source_file(7)]).is_empty())),
-            ("entries", &|| assert_eq!(open().entries().len(), count)),
-            ("without cache", &|| {
-                let _ = std::fs::remove_dir_all(&cache);
-                black_box(open());
-            }),
-            ("index titles", &|| drop(black_box(Known::load(&project)))),
-            ("nearest", &|| assert_eq!(known.nearest(&thread, 40).len(), 40)),
-            ("may supersede", &|| {
-                _ = black_box(known.may_supersede("Round pricing totals half-up"))
-            }),
-            ("kontext inbox", &|| run("inbox")),
-            ("kontext check", &|| run("check")),
-        ];
-        for (name, case) in cases {
-            group.bench_function(BenchmarkId::new(name, count), |bencher| bencher.iter(case));
-        }
+    let cases: [(&str, &dyn Fn()); 8] = [
+        ("governing", &|| assert!(!open().governing(&[generate::source_file(7)]).is_empty())),
+        ("entries", &|| assert_eq!(open().entries().len(), count)),
+        ("without cache", &|| {
+            let _ = std::fs::remove_dir_all(&cache);
+            black_box(open());
+        }),
+        ("index titles", &|| drop(black_box(Known::load(&project)))),
+        ("nearest", &|| assert_eq!(known.nearest(&thread, 40).len(), 40)),
+        ("may supersede", &|| _ = black_box(known.may_supersede("Round pricing totals half-up"))),
+        ("kontext inbox", &|| run("inbox")),
+        ("kontext check", &|| run("check")),
+    ];
+    for (name, case) in cases {
+        group.bench_function(BenchmarkId::new(name, count), |bencher| bencher.iter(case));
     }
 }

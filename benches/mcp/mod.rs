@@ -24,7 +24,7 @@ pub fn benches(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("mcp/tools");
     group.sample_size(10).warm_up_time(Duration::from_millis(200));
     group.measurement_time(Duration::from_secs(1));
-    let world = repository(2_000);
+    let world = repository(crate::entries());
     add_big_thread(&world);
     group.bench_function("start to first reply", |bencher| {
         bencher.iter_batched(|| (), |()| world.mcp(), BatchSize::PerIteration);

@@ -44,27 +44,26 @@ pub fn benches(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("recall/commands");
     group.sample_size(10).warm_up_time(Duration::from_millis(200));
     group.measurement_time(Duration::from_secs(1));
-    for count in [2_000, 20_000] {
-        let world = repository(count);
-        let (project, file) = (Project::open(&world.repo).unwrap(), generate::source_file(7));
-        let run = |args: &str| assert!(world.kontext(args).output().unwrap().status.success());
-        let hook = || Recall::for_hook(&project).unwrap();
-        run("search prices");
+    let count = crate::entries();
+    let world = repository(count);
+    let (project, file) = (Project::open(&world.repo).unwrap(), generate::source_file(7));
+    let run = |args: &str| assert!(world.kontext(args).output().unwrap().status.success());
+    let hook = || Recall::for_hook(&project).unwrap();
+    run("search prices");
 
-        let cases: [(&str, &dyn Fn()); 10] = [
-            ("kontext --version", &|| run("--version")),
-            ("kontext search", &|| run("search 'retry webhooks that the provider repeats'")),
-            ("kontext read", &|| run(&format!("read {}", generate::entry(7).id))),
-            ("kontext brief", &|| run("brief")),
-            ("kontext brief PATH", &|| run(&format!("brief {file}"))),
-            ("kontext brief FOLDER", &|| run("brief services/cart")),
-            ("kontext why", &|| run(&format!("why {file}"))),
-            ("kontext dashboard", &|| run("dashboard")),
-            ("governing", &|| drop(hook().governing(&file, DEFAULT_BUDGET, |_| true).unwrap())),
-            ("refresh the dashboard", &|| drop(dashboard::refresh(&project).unwrap())),
-        ];
-        for (name, case) in cases {
-            group.bench_function(BenchmarkId::new(name, count), |bencher| bencher.iter(case));
-        }
+    let cases: [(&str, &dyn Fn()); 10] = [
+        ("kontext --version", &|| run("--version")),
+        ("kontext search", &|| run("search 'retry webhooks that the provider repeats'")),
+        ("kontext read", &|| run(&format!("read {}", generate::entry(7).id))),
+        ("kontext brief", &|| run("brief")),
+        ("kontext brief PATH", &|| run(&format!("brief {file}"))),
+        ("kontext brief FOLDER", &|| run("brief services/cart")),
+        ("kontext why", &|| run(&format!("why {file}"))),
+        ("kontext dashboard", &|| run("dashboard")),
+        ("governing", &|| drop(hook().governing(&file, DEFAULT_BUDGET, |_| true).unwrap())),
+        ("refresh the dashboard", &|| drop(dashboard::refresh(&project).unwrap())),
+    ];
+    for (name, case) in cases {
+        group.bench_function(BenchmarkId::new(name, count), |bencher| bencher.iter(case));
     }
 }

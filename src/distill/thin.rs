@@ -8,7 +8,8 @@ use std::collections::BinaryHeap;
 
 use super::signal::Signal;
 use crate::mask::Masked;
-use crate::transcript::{Turn, TurnKind, split};
+use crate::transcript::split::{self, Splitter};
+use crate::transcript::{Turn, TurnKind};
 
 /// A commit's subject ranks with prose that gives a reason.
 const COMMIT_SIGNAL: i32 = 4;
@@ -157,14 +158,16 @@ fn pack(lines: &[Line], total: usize, part_bytes: usize) -> Vec<Masked> {
     let mut ordered: Vec<&Line> = lines.iter().collect();
     ordered.sort_unstable_by_key(|line| line.position);
     let mut next = 0;
-    let mut texts = Vec::new();
+    let (mut splitter, mut parts) = (Splitter::new(part_bytes), Vec::new());
+    let mut add = |text: &Masked| parts.extend(splitter.push(text));
     for line in ordered {
-        texts.extend((line.position > next).then(|| gap(line.position - next)));
-        texts.push(line.text.clone());
+        (line.position > next).then(|| add(&gap(line.position - next)));
+        add(&line.text);
         next = line.position + 1;
     }
-    texts.extend((next > 0 && total > next).then(|| gap(total - next)));
-    split::parts(texts, part_bytes)
+    (next > 0 && total > next).then(|| add(&gap(total - next)));
+    parts.extend(splitter.finish());
+    parts
 }
 
 fn gap(lines: usize) -> Masked {
