@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use memchr::memmem::{self, Finder};
-use memchr::{memchr, memchr_iter, memchr2};
+use memchr::{memchr, memchr2, memchr2_iter};
 
 const GAP: &str = "…";
 const PATCH_FILES: [&str; 4] = ["Update File: ", "Add File: ", "Delete File: ", "Move to: "];
@@ -67,10 +67,7 @@ fn outline(script: &str, nesting: usize) -> String {
     };
     let (mut outline, mut done) = (String::with_capacity(script.len()), 0);
     let mut scanner = Scanner { script: &script, at: 0, words: Vec::with_capacity(32) };
-    let ends_group = |at: usize| {
-        ["; } ", "\n} ", "; done ", "\ndone "].iter().any(|end| script[..at].ends_with(end))
-    };
-    let is_group_kept = memchr_iter(b'>', script.as_bytes()).any(ends_group);
+    let is_group_kept = is_group_kept(&script);
     while scanner.next_pipeline() {
         let mut changes = contents(&script, &scanner.words, is_group_kept, nesting);
         changes.extend(documents(&script, &scanner.words));
@@ -92,6 +89,15 @@ fn outline(script: &str, nesting: usize) -> String {
         }
     }
     outline + &script[done..]
+}
+
+/// Whether what several commands print goes on, together, to a file or a pipe.
+fn is_group_kept(script: &str) -> bool {
+    memchr2_iter(b'>', b'|', script.as_bytes()).any(|at| {
+        let (before, after) = (script[..at].trim_end_matches(' '), &script[at + 1..]);
+        ["}", ")", "; done", "\ndone", "; fi", "\nfi"].iter().any(|end| before.ends_with(end))
+            && !after.starts_with(['|', '&'])
+    })
 }
 
 fn without_here_documents(mut script: &str) -> String {
@@ -134,12 +140,16 @@ fn without_here_documents(mut script: &str) -> String {
 fn here_documents(line: &str) -> impl Iterator<Item = (Range<usize>, &str)> {
     line.match_indices("<<").filter_map(|(start, _)| {
         let word = line[start + 2..].trim_start_matches(['-', ' ', '\\']);
+        // Any word can be one, but `1 << 2`, `1<<2` and `x <<= 2` are arithmetic.
+        let is_attached =
+            line[..start].ends_with(' ') && !line[start + 2..].starts_with([' ', '=']);
         let (delimiter, rest) = match word.chars().next()? {
             quote @ ('\'' | '"') => word[1..].split_once(quote)?,
-            first if first.is_alphabetic() || first == '_' => word.split_at(
-                word.find(|c: char| c.is_whitespace() || ";&|<>)'\"".contains(c))
-                    .unwrap_or(word.len()),
-            ),
+            first if first.is_alphabetic() || first == '_' || is_attached && first != '<' => word
+                .split_at(
+                    word.find(|c: char| c.is_whitespace() || ";&|<>)'\"".contains(c))
+                        .unwrap_or(word.len()),
+                ),
             _ => return None,
         };
         let is_operator = !line[..start].ends_with('<') && !delimiter.contains('<');
@@ -260,55 +270,60 @@ fn contents(
     let word = |index: usize| words.get(index).map_or("", |range| &script[range.clone()]);
     let is_operator =
         |index: usize| matches!(word(index), "" | "|" | ">" | ">>" | ">&" | "&" | "<<<");
-    let is_kept = || {
-        is_group_kept
-            || (0..words.len()).any(|index| match word(index) {
-                ">" | ">>" => word(index + 1) != "/dev/null",
-                "|" => {
-                    matches!(word(index + 1), "tee" | "sudo" | "patch" | "base64" | "git")
-                        && word(index + 2) != "commit"
-                        || is_interpreter(word(index + 1))
-                }
-                _ => false,
-            })
+    let is_written = || {
+        (0..words.len()).any(|index| match word(index) {
+            ">" | ">>" => word(index + 1) != "/dev/null",
+            "|" => matches!(word(index + 1), "tee" | "sudo" | "sponge"),
+            _ => false,
+        })
     };
+    let is_piped =
+        || (0..words.len()).any(|index| word(index) == "|" && word(index + 2) != "commit");
+    let is_kept = || is_group_kept || is_written() || is_piped();
+    let is_quoted = |index: usize| word(index).starts_with(['\'', '"', '$']);
     let (mut found, mut index) = (Vec::new(), 0);
     while index < words.len() {
         let program = program_in(word(index));
-        let mut arguments = (index + 1..).take_while(|index| !is_operator(*index));
+        let arguments = (index + 1..).take_while(|index| !is_operator(*index));
         let content = match program {
             "<<<" => Some((index + 1, index + 1)),
             "echo" | "printf" if is_kept() => arguments.last().map(|last| (index + 1, last)),
-            "sed" | "gsed" => {
-                let edits_in_place =
-                    |index| word(index).starts_with("-i") || word(index) == "--in-place";
-                let last =
-                    arguments.take(64).last().filter(|last| (index..*last).any(edits_in_place));
-                let is_script =
-                    |at: &usize| word(*at).len() > 2 && word(*at).starts_with(['\'', '"', '$']);
-                let scripts = || (index + 1..last.unwrap_or(0)).filter(is_script);
-                scripts().next().zip(scripts().next_back())
+            "sed" | "gsed" | "awk" | "gawk" | "jq" | "yq" => {
+                let arguments = arguments.take(64);
+                let is_in_place = |at| has_flag(word(at), 'i') || word(at).starts_with("--in");
+                let changes_a_file = is_written() || arguments.clone().any(is_in_place);
+                let is_script = |at: &usize| {
+                    word(*at).len() > 2 && is_quoted(*at) || word(*at).starts_with("s/")
+                };
+                let mut scripts = arguments.filter(|_| changes_a_file).filter(is_script);
+                scripts.next().map(|first| (first, scripts.last().unwrap_or(first)))
             }
-            "sh" | "bash" | "zsh" | "dash" if matches!(word(index + 1), "-c" | "-lc") => {
-                let inner = shlex::split(word(index + 2)).filter(|_| nesting < MAX_NESTING);
-                let inner =
-                    inner.map_or(GAP.to_owned(), |inner| outline(&inner.concat(), nesting + 1));
-                found.extend(
-                    words.get(index + 2).map(|range| (range.clone(), format!("'{inner}'"))),
-                );
-                index += 2;
+            "sh" | "bash" | "zsh" | "dash" | "ssh" => {
+                let is_script = |at: &usize| match program {
+                    "ssh" => is_quoted(*at) && word(*at).contains(' '),
+                    _ => has_flag(word(at - 1), 'c'),
+                };
+                if let Some(at) = arguments.take(8).find(is_script) {
+                    let inner = shlex::split(word(at)).filter(|_| nesting < MAX_NESTING);
+                    let inner =
+                        inner.map_or(GAP.to_owned(), |inner| outline(&inner.concat(), nesting + 1));
+                    found.push((words[at].clone(), format!("'{inner}'")));
+                    index = at;
+                }
                 None
             }
             _ if is_interpreter(program) => {
                 let is_flag = |flag: &str| {
                     SCRIPT_FLAGS.contains(&flag)
-                        || flag.len() < 7 && flag.starts_with('-') && flag.ends_with('e')
+                        || flag.len() < 7 && flag.starts_with('-') && flag.ends_with(['e', 'c'])
                 };
-                let flag =
-                    arguments.by_ref().take(6).take_while(|at| word(*at) != "-m").find(|at| {
-                        is_flag(word(*at)) && word(at + 1).starts_with(['\'', '"', '$'])
-                    });
-                flag.map(|flag| (flag + 1, flag + 1))
+                let is_script = |at: &usize| match word(*at).split_once(['\'', '"', '$']) {
+                    Some(("", _)) => is_flag(word(at - 1)),
+                    Some((attached, _)) => is_flag(attached.trim_end_matches('=')),
+                    None => false,
+                };
+                let mut arguments = arguments.take(7).take_while(|at| word(*at) != "-m");
+                arguments.find(is_script).map(|at| (at, at))
             }
             _ => None,
         };
@@ -319,6 +334,12 @@ fn contents(
         index += 1;
     }
     found
+}
+
+/// Whether `word` is a short flag, or several in one, and has this letter.
+fn has_flag(word: &str, letter: char) -> bool {
+    let letters = word.strip_prefix('-').unwrap_or_default().chars();
+    letters.take_while(char::is_ascii_alphabetic).any(|found| found == letter)
 }
 
 /// The short name that ends `word`, as in `/usr/bin/python3` or `$(node`. Every word is asked.
@@ -376,6 +397,15 @@ mod tests {
             ("printf '%s\\n' 'one' two >> .env", "printf … >> .env"),
             ("echo \"a > b\" | sudo tee /etc/x", "echo … | sudo tee /etc/x"),
             ("sed -i '' 's/old/new/' a.txt; sed -n '1,9p' b", "sed -i '' … a.txt; sed -n '1,9p' b"),
+            ("(echo one; echo two) > a", "(echo …; echo … > a"),
+            ("if true; then echo one; fi>a", "if true; then echo …; fi>a"),
+            ("echo one | dd of=a", "echo … | dd of=a"),
+            ("ssh box 'echo one > a'", "ssh box 'echo … > a'"),
+            ("bash -e -xc 'echo one > a'", "bash -e -xc 'echo … > a'"),
+            ("awk 'BEGIN{print 1}' > a; jq '.b' a | head", "awk … > a; jq '.b' a | head"),
+            ("sed -Ei s/old/new/ a; yq -i '.b=1' a", "sed -Ei … a; yq -i … a"),
+            ("python -Bc 'one'; node --eval='two'", "python -Bc …; node …"),
+            ("cat > a <<!\nbody\n!\nls", "cat > a <<…; ls"),
             ("tee a <<< 'some text'", "tee a <<< …"),
             ("bash -lc 'echo body > a && ls'", "bash -lc 'echo … > a && ls'"),
             (
