@@ -3,8 +3,8 @@
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
-use rusqlite::{Connection, TransactionBehavior};
+use anyhow::{Result, ensure};
+use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 
 use super::State;
 
@@ -17,13 +17,26 @@ const MIGRATIONS: &[&str] =
 impl State {
     pub fn database(&self) -> Result<Connection> {
         let path = self.file(FILE)?;
-        open(&path).with_context(|| format!("cannot open {}", path.display()))
+        let held = "saved context and what was distilled";
+        open(&path).map_err(|error| cannot_open(&path, held, error))
     }
 
     /// For readers, which should not create anything.
     pub fn database_if_present(&self) -> Result<Option<Connection>> {
         self.path(FILE).exists().then(|| self.database()).transpose()
     }
+}
+
+/// A damaged database is never replaced unasked, since what it `held` may yet be recovered.
+pub fn cannot_open(path: &Path, held: &str, error: anyhow::Error) -> anyhow::Error {
+    let hint = match error.downcast_ref().and_then(rusqlite::Error::sqlite_error_code) {
+        Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt) => format!(
+            "\nhint: it is damaged; restore it from a backup, or move it away and kontext starts a \
+             new one, without {held}"
+        ),
+        _ => String::new(),
+    };
+    error.context(format!("cannot open {}{hint}", path.display()))
 }
 
 fn open(path: &Path) -> Result<Connection> {

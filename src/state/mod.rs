@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 pub use self::cache::Memo;
-pub use self::database::apply_schema;
+pub use self::database::{apply_schema, cannot_open};
 use crate::git::Repo;
 use crate::platform;
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use jiff::Timestamp;
 use rusqlite::types::Type;
 use rusqlite::{Connection, OptionalExtension, Row, Transaction, TransactionBehavior, params};
@@ -12,6 +12,7 @@ use serde_json::Value;
 
 use super::Summary;
 use crate::config::{Audience, Config, EventKind};
+use crate::state::cannot_open;
 
 const COLUMNS: &str = "position, adapter, op, attempts, due, error, audit, message";
 
@@ -54,7 +55,8 @@ impl Queue {
             }
             anyhow::Ok(database)
         };
-        let database = open().with_context(|| format!("cannot open {}", path.display()))?;
+        let database =
+            open().map_err(|error| cannot_open(path, "the events that waited", error))?;
         Ok(Self { path: path.to_owned(), database })
     }
 

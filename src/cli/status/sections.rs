@@ -146,10 +146,12 @@ pub fn store(project: &Project) -> Result<Section> {
 pub fn inbox(project: &Project) -> Result<Section> {
     let listing = Inbox::open(project)?.list();
     let (waiting, promoted) = (listing.candidates.len(), listing.promoted.len());
+    let mut warnings = first_few(&listing.problems, "kontext inbox");
+    warnings.extend(project.state()?.database_if_present().err().as_ref().map(error::describe));
     Ok(Section {
         facts: json!({"candidates": waiting, "promoted": promoted}),
         lines: vec![format!("{waiting} to review · {promoted} promoted and not yet committed")],
-        warnings: first_few(&listing.problems, "kontext inbox"),
+        warnings,
         ..Section::default()
     })
 }
