@@ -101,6 +101,10 @@ impl Layer {
 
     /// Adds an adapter at the end of the file, and with `is_default` names it in `init.llm`.
     pub fn declare(&self, name: &str, adapter: &Adapter, is_default: bool) -> Result<()> {
+        ensure!(
+            self.scope != Scope::Team || !self.path.parent().is_some_and(Path::is_symlink),
+            "{TEAM_FILE} is behind a symbolic link\nhint: make its folder an ordinary one"
+        );
         // A file in someone's dotfiles is often a link, and stays one.
         let real = self.path.canonicalize().unwrap_or_else(|_| self.path.clone());
         let _lock =

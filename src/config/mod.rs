@@ -116,6 +116,11 @@ impl Config {
         if team.capture.redact.take() == Some(false) {
             ignore("capture.redact");
         }
+        // It would have kontext hide any folder from git.
+        if team.store.private.take() == Some(true) {
+            let file = layer.path.display();
+            self.ignored.push(format!("store.private in {file}: only your own files can set it"));
+        }
     }
 
     fn check_trust(&mut self, team: &mut Contents, layer: &Layer, repo: &Repo) -> Result<()> {

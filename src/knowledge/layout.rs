@@ -122,7 +122,9 @@ pub(super) fn folder(setting: &str, path: &str) -> Result<String> {
     let escapes =
         |part: &str| matches!(part, "" | ".." | "**") || part.eq_ignore_ascii_case(".git");
     ensure!(
-        !path.starts_with(['/', '\\', '~']) && !tidy.split('/').any(escapes),
+        !path.starts_with(['/', '\\', '~'])
+            && !path.contains(char::is_control)
+            && !tidy.split('/').any(escapes),
         "{setting} must name a folder inside the repository\nhint: give a relative path such as docs/adr"
     );
     Ok(tidy)
