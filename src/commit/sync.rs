@@ -67,7 +67,7 @@ pub fn sync(project: &Project, earlier: &str) -> Result<()> {
     let changed: HashSet<&str> = diffs.iter().map(|diff| &*diff.file).collect();
     let before: Vec<_> = before.into_iter().filter(|it| changed.contains(&*it.file)).collect();
 
-    adapters::publish(project, events(&before, &after)?)?;
+    event::publish(project, events(&before, &after)?)?;
     // A kill before this point repeats the events and loses none.
     snapshot.tips.insert(branch, head);
     snapshot.record(diffs);

@@ -119,11 +119,12 @@ impl Card {
     fn new(entry: &Entry, redactor: &Redactor) -> Self {
         let mask = |text: &String| redactor.mask(text);
         let mask_all = |texts: &[String]| texts.iter().map(mask).collect();
+        let mask_id = |id: &String| redactor.mask_with_ids(id, &entry.title);
         let summary = entry.summary.as_ref().map(|summary| String::from(mask(summary)));
         let body = String::from(mask(&entry.body));
         let html = summary.iter().chain([&body]).map(|text| inert_html(text)).collect();
         Self {
-            id: mask(&entry.id),
+            id: mask_id(&entry.id),
             kind: entry.kind,
             title: mask(&entry.title),
             status: entry.status,
@@ -137,7 +138,7 @@ impl Card {
             commits: mask_all(&entry.commits),
             supersedes: mask_all(&entry.supersedes),
             superseded_by: mask_all(&entry.superseded_by),
-            file: mask(&entry.file),
+            file: mask_id(&entry.file),
             author: entry.author.as_ref().map(mask),
             source: None,
             evidence: Vec::new(),

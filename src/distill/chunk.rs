@@ -78,6 +78,7 @@ async fn read(ticket: &mut Ticket, run: &Run<'_>) -> Result<(Work, Deeds)> {
         )?;
     }
 
+    intake.deeds.keep_paths_masked_by(&*run.project.masker()?);
     let Thinned { lines, parts, left_out } = intake.thinner.finish();
     (ticket.read_to, report.standing) = (Some(intake.cursor), intake.standing);
     report.warnings.extend(transcript.ending.warnings().message());

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use super::finding::Finding;
 use crate::git::Repo;
 use crate::knowledge::{PathSet, paths};
-use crate::mask::{MARK_OPENING, Masked};
+use crate::mask::{MARK_OPENING, Masked, Masker};
 use crate::transcript::Turn;
 
 /// Far above any real thread; they keep memory constant.
@@ -45,6 +45,13 @@ impl Deeds {
             }
             self.commits.push_back(sha.to_owned());
         }
+    }
+
+    /// Forgets the paths that only another repository's rules mask. Restored into this one's inbox,
+    /// nothing would mask them on their way to an agent or a subscriber.
+    pub fn keep_paths_masked_by(&mut self, masker: &Masker) {
+        self.masked_paths
+            .retain(|masked, files| files.iter().all(|file| masker.mask(file).as_str() == masked));
     }
 
     /// Leaves each finding only the quotes, paths and commits that hold.

@@ -8,6 +8,7 @@ use super::{Candidate, Entry, Origin, Promoted, Visibility};
 use crate::adapters::{self, Audience, Event, EventKind};
 use crate::error;
 use crate::project::Project;
+use crate::transcript::Redactor;
 
 /// How an entry differs from the last snapshot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -20,6 +21,17 @@ pub enum Change {
 
 pub fn synced(entry: &Entry, change: Change) -> Result<Event> {
     Event::new(EventKind::Sync, Audience::Team, &payload(entry, json!({ "change": change })))
+}
+
+/// The outbox masks. What only a transcript's rules hide, the remote and the home folder, goes here.
+pub fn publish(project: &Project, events: Vec<Event>) -> Result<usize> {
+    let is_heard = project.config.adapters.values().any(|adapter| !adapter.on.is_empty());
+    if events.is_empty() || !is_heard {
+        return adapters::publish(project, events);
+    }
+    let redactor = Redactor::new(project, None)?;
+    let hide = |event: Event| event.rewritten(|text| redactor.normalise(text));
+    adapters::publish(project, events.into_iter().map(hide))
 }
 
 /// Returns a warning on failure, since the capture itself has succeeded.
@@ -46,7 +58,7 @@ pub(super) fn announce_promotions(project: &Project, promoted: &[Promoted]) -> O
 
 fn announce(project: &Project, events: impl IntoIterator<Item = Result<Event>>) -> Option<String> {
     let events = events.into_iter().collect::<Result<Vec<_>>>();
-    let failure = events.and_then(|events| adapters::publish(project, events)).err()?;
+    let failure = events.and_then(|events| publish(project, events)).err()?;
     Some(format!("subscribers were not told: {}", error::describe(&failure)))
 }
 

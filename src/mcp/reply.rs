@@ -31,7 +31,7 @@ impl Reply {
 
     pub fn rendered(self, redactor: &Redactor) -> String {
         match self {
-            Self::Text(text) => bounded(redactor.mask(&text)),
+            Self::Text(text) => bounded(redactor.mask_with_ids(&text, &text)),
             Self::Masked(text) => bounded(text),
             Self::Json(summary, json) => format!("{summary}\n{json}"),
         }

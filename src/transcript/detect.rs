@@ -14,7 +14,7 @@ use super::{Agent, Json, Source, Tuning};
 
 const HEAD_BYTES: usize = 64 << 10;
 /// How far to look past a long first line, or past records of no known type.
-pub(super) const MAX_HEAD_BYTES: usize = 4 << 20;
+const MAX_HEAD_BYTES: usize = 4 << 20;
 
 pub enum Content {
     /// Batches of raw lines, tool output and all. `records::Parser` decodes them.
@@ -79,7 +79,9 @@ fn is_pretty_printed(head: &[u8]) -> bool {
 }
 
 fn is_records(head: &[u8]) -> bool {
-    if read::lines(head).next().and_then(Agent::of_line).is_some() {
+    let is_inside_huge_string =
+        || head.len() >= MAX_HEAD_BYTES && !head.contains(&b'\n') && head.contains_str("\\n");
+    if read::lines(head).next().and_then(Agent::of_line).is_some() || is_inside_huge_string() {
         return true;
     }
     let (json, other): (Vec<_>, Vec<_>) = read::lines(head).partition(|line| is_like_json(line));

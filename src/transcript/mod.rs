@@ -14,6 +14,7 @@ mod json;
 mod markup;
 pub mod normalise;
 mod paragraphs;
+mod quoted;
 pub mod read;
 pub mod records;
 pub mod redact;

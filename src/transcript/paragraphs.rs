@@ -12,10 +12,10 @@ use bstr::ByteSlice;
 use memchr::memchr_iter;
 use memchr::memmem::Finder;
 
-use super::detect::MAX_HEAD_BYTES;
 use super::drafts::{Drafted, Drafts};
+use super::quoted::{self, Quoted};
 use super::source::Input;
-use super::{Agent, INJECTED_TAG, TurnKind};
+use super::{INJECTED_TAG, TurnKind};
 use crate::mask::Masker;
 
 const LONGEST: usize = 128 << 10;
@@ -32,9 +32,9 @@ struct Paragraphs {
     start: usize,
     has_ended: bool,
     drafts: Drafts,
-    /// The bytes passed so far, while they are all one line.
-    first_line: Option<usize>,
-    began_with_huge_line: bool,
+    quoted: Quoted,
+    /// Such a line's first pieces have gone by before its end shows it to be a record.
+    has_cut_a_line: bool,
 }
 
 pub fn of(input: Input, masker: Arc<Masker>) -> impl Iterator<Item = Result<Drafted>> + Send {
@@ -45,8 +45,8 @@ pub fn of(input: Input, masker: Arc<Masker>) -> impl Iterator<Item = Result<Draf
         start: 0,
         has_ended: false,
         drafts: Drafts::default(),
-        first_line: Some(0),
-        began_with_huge_line: false,
+        quoted: Quoted::default(),
+        has_cut_a_line: false,
     };
     std::iter::from_fn(move || paragraphs.batch().transpose())
 }
@@ -60,20 +60,21 @@ impl Paragraphs {
             let window = &self.text[self.start..self.text.len().min(self.start + WINDOW)];
             let paragraph = &window[..end(window, &self.masker)];
             self.start += paragraph.len();
-            if let Some(passed) = self.first_line.map(|passed| passed + paragraph.len()) {
-                self.began_with_huge_line = passed + WINDOW >= MAX_HEAD_BYTES;
-                self.first_line = paragraph.find_byte(b'\n').is_none().then_some(passed);
-            }
-            let (kept, records) = without_records(paragraph);
+            self.has_cut_a_line |=
+                paragraph.len() >= LONGEST - CONTEXT && paragraph.find_byte(b'\n').is_none();
+            let (kept, records) = self.quoted.without(paragraph);
+            let is_last = self.has_ended && self.start == self.text.len();
             ensure!(
-                records == 0 || !self.began_with_huge_line,
-                "it is an agent's transcript that begins in the middle of a huge record\n\
-                 hint: give the whole file, or drop its first line"
+                !self.has_cut_a_line
+                    || records == 0 && !(is_last && quoted::ends_record(paragraph)),
+                "it is text with a piece of a huge record from an agent's transcript\n\
+                 hint: give the agent's whole file, or take the records out of the text"
             );
             let text = kept.to_str_lossy();
             self.drafts.warnings().quoted += records;
             self.drafts.warnings().mended += usize::from(matches!(text, Cow::Owned(_)));
-            self.drafts.turn(TurnKind::Paragraph, text.into_owned());
+            // UTF-16 appended to other text has zero bytes, which would hide a secret from the masker.
+            self.drafts.turn(TurnKind::Paragraph, text.replace('\0', ""));
         }
         Ok(Some(self.drafts.hand_over()))
     }
@@ -95,7 +96,7 @@ fn end(window: &[u8], masker: &Masker) -> usize {
     let mut from = 0;
     loop {
         let end = blank_line(&window[..window.len().min(LONGEST)], from).unwrap_or_else(|| {
-            if window.len() <= LONGEST { window.len() } else { cut(window, masker) }
+            if window.len() <= LONGEST { window.len() } else { cut(window, from, masker) }
         });
         match block_end(window, from, end) {
             Some(after) if after >= LONGEST.min(window.len()) => return after,
@@ -135,12 +136,13 @@ fn block_end(window: &[u8], from: usize, end: usize) -> Option<usize> {
     ends.max()
 }
 
-/// A place near `LONGEST` that parts no secret from its other half or from its label.
-fn cut(window: &[u8], masker: &Masker) -> usize {
-    let near = LONGEST - CONTEXT;
-    if let Some(newline) = window[near..LONGEST].rfind_byte(b'\n') {
-        return near + newline + 1;
+/// The last line end after `from`. Failing that, a place near `LONGEST` that parts no secret from
+/// its other half or from its label.
+fn cut(window: &[u8], from: usize, masker: &Masker) -> usize {
+    if let Some(newline) = window[from..LONGEST].rfind_byte(b'\n') {
+        return from + newline + 1;
     }
+    let near = from.max(LONGEST - CONTEXT);
     let secrets = |text: &[u8]| masker.mask(&text.to_str_lossy()).to_string();
     let around = near - CONTEXT..window.len().min(LONGEST + CONTEXT);
     let whole = secrets(&window[around.clone()]);
@@ -156,19 +158,4 @@ fn cut(window: &[u8], masker: &Masker) -> usize {
     (places.chain((near..LONGEST).step_by(61).filter(is_character_start)).find(is_harmless))
         .or_else(|| (near..LONGEST).rfind(is_character_start))
         .unwrap_or(LONGEST)
-}
-
-/// Notes may quote an agent's raw records, tool output and all. Those lines go, and are counted.
-fn without_records(paragraph: &[u8]) -> (Cow<'_, [u8]>, usize) {
-    static KEY: LazyLock<Finder> = LazyLock::new(|| Finder::new("\":"));
-    if KEY.find(paragraph).is_none() {
-        return (paragraph.into(), 0);
-    }
-    let is_record = |line: &&[u8]| {
-        line.trim_ascii_end().ends_with(b"}")
-            && KEY.find(line).is_some()
-            && Agent::of_line(line).is_some()
-    };
-    let (records, kept): (Vec<_>, Vec<_>) = paragraph.lines_with_terminator().partition(is_record);
-    (kept.concat().into(), records.len())
 }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use futures::Stream;
 
 use super::drafts::Draft;
-use super::normalise::{Normaliser, Places};
+use super::normalise::{Normaliser, Places, ids};
 use super::scope::Scoped;
 use super::{Turn, TurnKind, without_escapes, without_injected};
 use crate::mask::{Masked, Masker};
@@ -42,6 +42,17 @@ impl Redactor {
 
     pub fn mask(&self, text: &str) -> Masked {
         self.masker.mask(&self.normaliser.text(without_injected(&without_escapes(text))))
+    }
+
+    /// As [`Self::mask`], and no id in `text` spells what is masked in `titles`.
+    pub fn mask_with_ids(&self, text: &str, titles: &str) -> Masked {
+        let hidden = self.masker.spans(titles).into_iter().map(|span| &titles[span.range]);
+        self.mask(&ids::without(text, hidden))
+    }
+
+    /// Shortens paths and hides remotes, for a text that is masked later.
+    pub fn normalise(&self, text: &str) -> String {
+        self.normaliser.text(text.into()).into_owned()
     }
 
     fn turn(&self, draft: Draft) -> Turn {

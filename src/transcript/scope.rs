@@ -59,6 +59,11 @@ pub async fn follow(
         ready: Vec::new(),
         ending,
     };
+    if let Some(file) = source.file.as_ref().and_then(|file| file.canonicalize().ok())
+        && scope.places.visit(&file)?
+    {
+        scope.project = scope.project.also_obeying(&file)?;
+    }
     if let Some(dir) = &source.dir {
         scope.enter(dir)?;
     }

@@ -21,11 +21,14 @@ pub struct Source {
     pub(super) agent: Option<Agent>,
     pub(super) id: Option<String>,
     pub(super) dir: Option<PathBuf>,
+    /// A file that was named by its path, and so may lie in another repository.
+    pub(super) file: Option<PathBuf>,
 }
 
 impl Source {
     pub fn file(path: impl Into<PathBuf>) -> Self {
-        Self::files(vec![path.into()])
+        let path = path.into();
+        Self { file: Some(path.clone()), ..Self::files(vec![path]) }
     }
 
     /// The pieces of one thread, in order.
@@ -70,7 +73,7 @@ impl Source {
     }
 
     fn new(name: String, open: impl Fn() -> io::Result<Input> + Send + Sync + 'static) -> Self {
-        Self { name, open: Arc::new(open), agent: None, id: None, dir: None }
+        Self { name, open: Arc::new(open), agent: None, id: None, dir: None, file: None }
     }
 }
 

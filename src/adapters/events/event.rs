@@ -23,6 +23,12 @@ impl Event {
         Ok(Self { kind, audience, data: serde_json::to_value(data)? })
     }
 
+    /// Passes every text in the data through `rewrite`.
+    pub fn rewritten(mut self, rewrite: impl Fn(&str) -> String) -> Self {
+        each_string(&mut self.data, &mut |text| *text = rewrite(text));
+        self
+    }
+
     /// What a subscriber receives. The `id` stays the same when a delivery is repeated.
     pub(super) fn into_message(self, repository: &str, masker: &Masker) -> Value {
         let now = Timestamp::now();

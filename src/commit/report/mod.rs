@@ -80,6 +80,14 @@ pub fn prepare(project: &Project, promote: &[String], drop: &[String]) -> Result
     let paths: Vec<&str> = code.iter().map(|file| &*file.path).collect();
     let (mut knowledge, paths) = (store.governing(&paths), PathSet::new(&paths));
     knowledge.retain(|entry| !carried.contains(&*entry.file));
+    if project.for_model {
+        // The report shortens these, and a cut could leave half a secret that no rule matches.
+        let masker = project.masker()?;
+        for entry in &mut knowledge {
+            let texts = entry.summary.iter_mut().chain([&mut entry.body]);
+            texts.for_each(|text| *text = masker.mask(text).into());
+        }
+    }
 
     let waiting = |candidate: Candidate| Waiting {
         touches_change: paths.meets_any(&candidate.entry.paths),

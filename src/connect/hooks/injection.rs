@@ -15,7 +15,7 @@ pub fn of(project: &Project, blocks: Vec<String>) -> Result<Option<String>> {
     }
     // An entry that names the tag can then neither close it nor be taken for an injection.
     let text = blocks.join("\n\n").replace(INJECTED_TAG, &INJECTED_TAG.replace('-', "_"));
-    let text = Redactor::new(project, None)?.mask(&text);
+    let text = Redactor::new(project, None)?.mask_with_ids(&text, &text);
     // The budgets keep the text short, but masking can lengthen it.
     let mut text: &str = &text;
     if text.len() > MAX_BYTES {

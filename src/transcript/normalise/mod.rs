@@ -1,5 +1,6 @@
 //! Stage 3: shortens paths and hides the repository's remotes.
 
+pub(super) mod ids;
 mod paths;
 mod places;
 mod remotes;

@@ -89,6 +89,14 @@ impl Places {
         self.homes.len() != before
     }
 
+    /// Learns the remotes of the repository that `file` lies in, and says whether that is another one.
+    pub fn visit(&mut self, file: &Path) -> Result<bool> {
+        let top = git::top_above(file).filter(|top| !self.tops.contains(*top));
+        let Some(repo) = top.map(Repo::discover).transpose()?.flatten() else { return Ok(false) };
+        repo.remotes().into_iter().for_each(|remote| _ = add(&mut self.remotes, remote));
+        Ok(!self.clones.contains(&repo.common_dir))
+    }
+
     /// Whether it is new.
     pub fn add_remote(&mut self, url: &str) -> bool {
         let remote = Remote::parse(url).filter(|_| self.remotes.len() < MAX_PLACES);

@@ -1,10 +1,12 @@
-//! Hides a remote's host everywhere, and its organisation in URLs and as `org/repo`, in any letter case.
+//! Hides a remote's host everywhere, and its organisation in URLs and as `org/repo`, in any letter case
+//! and as an entry's id spells them.
 
 use std::borrow::Cow;
 use std::collections::HashSet;
 
 use anyhow::Result;
 
+use super::ids::{self, is_in_id};
 use super::{Needles, ends_name, is_in_name, rewritten, run_start};
 use crate::git::Remote;
 
@@ -16,6 +18,7 @@ enum Name {
     Host,
     /// With the repository's name where it is the same, as in `django/django`: then `django/db` is a path.
     Organisation(Option<String>),
+    Spelled,
 }
 
 pub struct Remotes {
@@ -27,15 +30,24 @@ impl Remotes {
     pub fn new(remotes: &[Remote]) -> Result<Self> {
         let mut all = Vec::new();
         for Remote { host, organisation, name } in remotes {
-            all.push((host.as_str(), Name::Host));
+            all.push((host.clone(), Name::Host));
             let owner = organisation.split('/').find(|part| !PLUMBING.contains(part));
             for group in owner.into_iter().chain([organisation.as_str()]) {
                 let namesake = group.eq_ignore_ascii_case(name).then(|| name.clone());
-                all.push((group, Name::Organisation(namesake)));
+                all.push((group.to_owned(), Name::Organisation(namesake)));
+            }
+            let site = if host.contains('.') { host } else { "" };
+            for words in
+                [site, &format!("{site} {organisation}"), &format!("{organisation} {name}")]
+            {
+                let spelled = ids::spelled(words);
+                all.extend(spelled.contains('-').then_some((spelled, Name::Spelled)));
             }
         }
-        let mut seen = HashSet::from([""]);
-        let all = all.into_iter().filter(|(text, _)| seen.insert(text));
+        // One remote's `org-repo` may be another's organisation, which is hidden in more places.
+        all.sort_by_key(|(_, name)| matches!(name, Name::Spelled));
+        let mut seen = HashSet::from([String::new()]);
+        let all = all.into_iter().filter(|(text, _)| seen.insert(text.clone()));
         let (needles, names): (Vec<_>, _) =
             all.map(|(text, name)| (text.to_ascii_lowercase(), name)).unzip();
         Ok(Self {
@@ -50,11 +62,15 @@ impl Remotes {
         let folded = text.to_ascii_lowercase();
         rewritten(text, Some(&folded), needles, |text, found| {
             let (before, after) = (&text[..found.start()], &text[found.end()..]);
+            if matches!(self.names[found.pattern()], Name::Spelled) {
+                return is_in_id(before, after).then(|| (found.range(), ids::HIDDEN));
+            }
             let is_escaped = ["\\n", "%2F", "%2f"].iter().any(|escape| before.ends_with(escape));
             if (before.ends_with(is_in_name) && !is_escaped) || after.starts_with(is_in_name) {
                 return None;
             }
             match &self.names[found.pattern()] {
+                Name::Spelled => None,
                 Name::Host => {
                     // A name without a dot is an SSH alias such as `work`, and may be any word.
                     let is_host = text[found.range()].contains('.')

@@ -130,7 +130,7 @@ fn a_command_is_masked_before_it_is_shortened() {
 #[test]
 fn no_text_can_drive_the_terminal() {
     let shown = World::new().transcript(said("a\x1b[2J") + &said("b\u{9b}") + &said("c\u{202e}"));
-    assert_eq!(shown, "Human: a\u{fffd}[2J\n\nHuman: b\u{fffd}\n\nHuman: c\u{fffd}\n");
+    assert_eq!(shown, "Human: a\n\nHuman: b\u{fffd}\n\nHuman: c\u{fffd}\n");
 }
 
 #[test]

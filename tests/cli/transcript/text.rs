@@ -51,7 +51,7 @@ fn no_cut_parts_a_secret() {
 fn a_transcript_cut_inside_a_huge_record_does_not_pass_for_text() {
     let thread = "output ".repeat(700_000) + "\"}]}}\n" + &said("one");
     let outcome = World::new().pipe("transcript -", thread).failure();
-    assert!(outcome.stderr.contains("middle of a huge record"), "{}", outcome.stderr);
+    assert!(outcome.stderr.contains("piece of a huge record"), "{}", outcome.stderr);
 }
 
 #[test]
