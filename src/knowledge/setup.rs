@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::{fmt, fs};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 use toml_edit::{DocumentMut, Value};
 
@@ -72,6 +72,11 @@ fn configure(file: &Path, settings: Vec<(&str, Value)>) -> Result<()> {
         config = DocumentMut::new();
         config["store"] = toml_edit::table();
     }
+    ensure!(
+        config["store"].is_table_like(),
+        "`store` in {} is not a table\nhint: write it as [store]",
+        file.display()
+    );
     for (key, value) in settings {
         config["store"][key] = toml_edit::value(value);
     }
