@@ -109,7 +109,7 @@ impl Repo {
             .collect()
     }
 
-    /// The repository's name: the end of the `origin` URL, else the main worktree's folder.
+    /// The repository's name: what `origin` calls it or, with no such remote, its main folder's.
     pub fn slug(&self) -> String {
         self.origin().map(|origin| origin.name).unwrap_or_else(|| {
             self.main_worktree().file_name().unwrap_or_default().to_string_lossy().into_owned()

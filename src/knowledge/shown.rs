@@ -8,7 +8,7 @@ use super::{Candidate, Entry, Listing};
 use crate::wording::{count, some_of};
 
 impl Entry {
-    /// `[decision] Round prices half-even (libs/pricing/src/round.ts)`
+    /// `[decision] Round prices half-even (src/round.rs)`
     pub fn headline(&self) -> String {
         let (kind, title) = (self.kind, &self.title);
         match some_of(&self.paths) {

@@ -1,6 +1,6 @@
-//! Reduces Claude Code's records to the turns worth distilling.
+//! Picks what was said and done out of Claude Code's records.
 //!
-//! Tool output never leaves this module. Records are taken in file order: walking back along
+//! What tools printed is passed on to nobody. Records are taken in file order: walking back along
 //! `parentUuid` loses a tenth of a real conversation.
 
 mod look;
