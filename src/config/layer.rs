@@ -128,7 +128,13 @@ impl Layer {
             )
         })?;
         if is_default {
-            document.entry("init").or_insert(toml_edit::table())["llm"] = toml_edit::value(name);
+            let init = document.entry("init").or_insert(toml_edit::table());
+            ensure!(
+                init.is_table_like(),
+                "`init` in {} is not a table\nhint: write it as [init]",
+                self.path.display()
+            );
+            init["llm"] = toml_edit::value(name);
         }
         let line_end = if old.contains("\r\n") { "\r\n" } else { "\n" };
         files::replace(&real, document.to_string().replace('\n', line_end))

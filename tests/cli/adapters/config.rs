@@ -187,3 +187,15 @@ fn the_teams_file_cannot_be_a_link_out_of_the_repository() {
         "does not lead to a file in this repository",
     );
 }
+
+#[test]
+fn a_list_in_place_of_a_table_is_named_and_left_as_it_is() {
+    let world = World::new();
+    for (setting, args) in
+        [("store = []", "init --private"), ("init = ['x']", "adapters add mine --default -- true")]
+    {
+        let file = world.write(".git/kontext/config.toml", setting);
+        assert_has(&world.run(args).failure().stderr, "is not a table");
+        assert_eq!(world.read(file), setting);
+    }
+}
