@@ -1,7 +1,8 @@
 //! Holds the turns of a thread that are most worth a model's time, in bounded memory.
 //!
 //! What the human said goes last, then the agent's last word before each of those, then other prose
-//! and commits by their signal. Actions go first. Ties spread evenly over the thread.
+//! and commits by their signal. Actions are given up before any of these. Among equals, the
+//! survivors are spaced out from start to end.
 
 use std::cmp::{Ordering, Reverse};
 use std::collections::BinaryHeap;

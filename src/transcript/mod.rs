@@ -1,6 +1,6 @@
 //! Reads a thread into a compact, masked transcript: read → filter → normalise → redact.
 //!
-//! All transcript text that is shown or sent takes this one path, in bounded memory.
+//! Every reader of a thread, person or model, gets its turns from here. Memory stays bounded.
 
 mod agent;
 mod commits;
