@@ -7,7 +7,6 @@ use anstyle::{AnsiColor, Reset, Style};
 use serde::Serialize;
 
 use crate::knowledge::Problem;
-pub use crate::wording::count;
 
 /// Prints a line of the result. Evaluates to an `io::Result`, so a closed pipe ends the command.
 macro_rules! say {

@@ -4,7 +4,6 @@
 //! a version of a file that subscribers already have is not sent again from another branch.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::fs;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -42,10 +41,9 @@ pub fn sync(project: &Project, earlier: &str) -> Result<()> {
     let (repo, layout, state) = (project.repo()?, Layout::of(project)?, project.state()?);
     let _lock = state.lock("sync")?;
     let branch = repo.branch().unwrap_or_else(|| DETACHED.to_owned());
-    let saved = fs::read(state.path(FILE)).unwrap_or_default();
-    let mut snapshot = match serde_json::from_slice(&saved) {
-        Ok(snapshot) => snapshot,
-        Err(_) => Snapshot::at(earlier, &branch, repo, &layout)?.saved(&state)?,
+    let mut snapshot = match files::read_json(&state.path(FILE)) {
+        Some(snapshot) => snapshot,
+        None => Snapshot::at(earlier, &branch, repo, &layout)?.saved(&state)?,
     };
     let Some(head) = repo.commit("HEAD") else { return Ok(()) };
     let since_tip = (snapshot.tips.get(&branch).filter(|_| branch != DETACHED))

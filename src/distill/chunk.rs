@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use anyhow::Result;
 use futures::{Stream, StreamExt, TryStreamExt, future, stream};
-use xxhash_rust::xxh3::xxh3_64;
 
 use super::ground::Deeds;
 use super::ledger::{self, Cursor};
@@ -12,6 +11,7 @@ use super::prompt::{Prompter, Question};
 use super::thin::{Line, Thinned, Thinner};
 use super::{Job, Mode, Report, Run, Standing, Step, Ticket};
 use crate::adapters::{Model, PART_BYTES, Prompt};
+use crate::digest::name_for;
 use crate::mask::Masked;
 use crate::state::Lock;
 use crate::transcript::{Transcript, Turn, TurnKind};
@@ -111,7 +111,7 @@ async fn claim(job: &Job, run: &Run<'_>) -> Result<Option<Lock>> {
     else {
         return Ok(None);
     };
-    let name = format!("thread-{:016x}", xxh3_64(key.as_bytes()));
+    let name = format!("thread-{}", name_for(key));
     loop {
         match state.try_lock(&name)? {
             None => tokio::time::sleep(CLAIM_RETRY).await,

@@ -1,5 +1,4 @@
 //! The built binary, tried as a user would, each test in a sealed world of its own.
-#![allow(dead_code)]
 
 #[cfg(target_os = "linux")]
 mod terminal;
@@ -14,6 +13,7 @@ mod faults;
 mod handoff;
 mod help;
 mod knowledge;
+mod layers;
 mod mask;
 mod mcp;
 mod privacy;

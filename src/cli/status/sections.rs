@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::Section;
 use crate::adapters::{self, Client, Outbox};
-use crate::cli::output::{count, dim};
+use crate::cli::output::dim;
 use crate::config::{Layer, Scope};
 use crate::connect::autopilot::Autopilot;
 use crate::connect::hooks::Fault;
@@ -16,6 +16,7 @@ use crate::knowledge::{Inbox, Problem, Store};
 use crate::project::{self, Project};
 use crate::state::State;
 use crate::threads::{self, Place};
+use crate::wording::{count, from_home};
 use crate::{commit, connect, error, mask};
 
 /// The rest are one command away.
@@ -27,13 +28,13 @@ pub fn repository(project: &Project) -> Section {
         |switch| format!("switched off by {switch}: nothing is saved or distilled unattended");
     let warnings = off.map(switched_off).into_iter().collect();
     let Some(repo) = &project.repo else {
-        let lines = vec![format!("none: {} is not in a git repository", short(&project.dir))];
+        let lines = vec![format!("none: {} is not in a git repository", from_home(&project.dir))];
         return Section { lines, warnings, ..Section::default() };
     };
     let (slug, worktrees) = (repo.slug(), repo.worktrees().len());
     let line = format!(
         "{} · slug {slug} · {}",
-        short(&repo.root),
+        from_home(&repo.root),
         count(worktrees, "worktree", "worktrees")
     );
     let facts = json!({"root": repo.root.to_string_lossy(), "slug": slug, "worktrees": worktrees, "switched_off_by": off});
@@ -49,7 +50,7 @@ pub fn config(project: &Project, mut errors: Vec<String>) -> Result<Section> {
             Scope::Repository => "repository",
             Scope::Clone => "clone",
         };
-        let line = format!("{scope:10}  {}", short(path));
+        let line = format!("{scope:10}  {}", from_home(path));
         if path.exists() { line } else { dim(line + " (no such file)") }
     };
     let described = |Layer { scope, path }: &Layer| json!({"scope": scope, "path": path.to_string_lossy(), "exists": path.exists()});
@@ -199,8 +200,8 @@ pub fn autopilot(repo: &Repo) -> Result<Section> {
 pub fn threads(project: &Project) -> Section {
     let survey = threads::survey(project);
     let line = |agent: &str, path: &Path, found: Option<String>| match found {
-        Some(found) => format!("{agent:10}  {} · {found}", short(path)),
-        None => dim(format!("{agent:10}  {} (not there)", short(path))),
+        Some(found) => format!("{agent:10}  {} · {found}", from_home(path)),
+        None => dim(format!("{agent:10}  {} (not there)", from_home(path))),
     };
     let place = |Place { agent, path, exists, total, here }: &Place| {
         let found = format!("{} here, of {total}", count(*here, "thread", "threads"));
@@ -222,12 +223,4 @@ fn first_few(problems: &[Problem], command: &str) -> Vec<String> {
     let more = problems.len().checked_sub(PROBLEMS_SHOWN).filter(|more| *more > 0);
     let shown = problems.iter().take(PROBLEMS_SHOWN).map(Problem::to_string);
     shown.chain(more.map(|more| format!("{more} more: `{command}` lists them"))).collect()
-}
-
-/// With `~` for the home folder.
-fn short(path: &Path) -> String {
-    match std::env::home_dir().and_then(|home| path.strip_prefix(home).ok()) {
-        Some(rest) => Path::new("~").join(rest).display().to_string(),
-        None => path.display().to_string(),
-    }
 }
