@@ -49,7 +49,13 @@ pub fn threads(jobs: Vec<Job>, run: &Run) -> impl Stream<Item = Chunked> {
         stream::iter(jobs).take_while(|_| future::ready(run.calls.halted_by().is_none()));
     unhalted.then(async |job| {
         (run.on_step)(Step::Reading(&job.thread));
-        let mut ticket = Ticket { report: Report::begin(&job), job, read_to: None, _claim: None };
+        let mut ticket = Ticket {
+            report: Report::begin(&job),
+            source: String::new(),
+            job,
+            read_to: None,
+            _claim: None,
+        };
         let (work, deeds) = read(&mut ticket, run).await.unwrap_or_else(|error| {
             ticket.fail(error);
             (Work::Nothing, Deeds::default())
@@ -72,6 +78,7 @@ async fn read(ticket: &mut Ticket, run: &Run<'_>) -> Result<(Work, Deeds)> {
     while let Some(turns) = transcript.turns.try_next().await? {
         turns.into_iter().for_each(|turn| intake.take(turn));
     }
+    ticket.source = transcript.project.masker()?.mask(&report.thread).into();
     if let Some(model) = &job.model {
         model.ensure_allowed(
             &transcript.ending.stricter_project().unwrap_or(transcript.project).config,

@@ -52,8 +52,9 @@ impl Deduped {
             .map(|inbox| [inbox.list().candidates, inbox.dropped()].concat())
             .unwrap_or_default();
         let (report, mut room) = (&mut self.ticket.report, run.settings.max);
+        let source = &self.ticket.source;
         let is_from_this_thread = |id: &str| {
-            local.iter().any(|it| it.entry.id == id && it.source.as_ref() == Some(&report.thread))
+            local.iter().any(|it| it.entry.id == id && it.source.as_ref() == Some(source))
         };
         for finding in findings {
             let declared = finding.duplicates.iter().filter(|_| finding.supersedes.is_empty());
@@ -74,7 +75,7 @@ impl Deduped {
                     local.iter().filter(|it| it.is_guess && !is_guess && replaces(&finding, it));
                 self.replaced.extend(guesses.map(|guess| guess.entry.id.clone()));
                 let mut candidate = candidate(finding, &known, is_guess);
-                candidate.source = Some(report.thread.clone());
+                candidate.source = Some(source.clone());
                 candidate.entry.author = run
                     .project
                     .repo

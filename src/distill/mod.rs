@@ -85,6 +85,8 @@ pub struct Run<'a> {
 struct Ticket {
     job: Job,
     report: Report,
+    /// The thread's name for its candidates. A file's may spell what another repository masks.
+    source: String,
     /// Where the ledger moves to. Taken away as soon as anything is left undone.
     read_to: Option<Cursor>,
     /// Keeps a second run from paying for the same turns.

@@ -37,12 +37,12 @@ fn a_path_is_restored_only_where_it_will_be_masked_again() {
     let world = World::new();
     let other = client_repository(&world, "");
     let edit = used("Write", "t", json!({"file_path": other.join("globex/bill.rs")}));
-    world.write("../thread.jsonl", claude_lines(CLAUDE_ID, &other, &[said(SAID), edit]));
+    world.write("../globex.jsonl", claude_lines(CLAUDE_ID, &other, &[said(SAID), edit]));
     let paths = ["[redacted:name]/bill.rs"];
     world.model_finds(&[json!({"kind": "decision", "title": "Bill", "body": "B", "paths": paths})]);
     for (dir, expected) in [(".", json!([])), ("../other", json!(["globex/bill.rs"]))] {
         let report =
-            world.run(&format!("-C {dir} distill ../thread.jsonl --json")).success().json();
+            world.run(&format!("-C {dir} distill ../globex.jsonl --json")).success().json();
         assert_eq!(report["threads"][0]["entries"][0]["paths"], expected);
         let client = crate::mcp::client::Client::start(world.kontext(&format!("-C {dir} mcp")));
         assert_clean(dir, &client.text("ctx_inbox", json!({"ids": "bill"})), &CLIENT);
