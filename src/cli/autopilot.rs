@@ -29,6 +29,7 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Action {
     /// Switch it on in this clone, or change its settings
+    #[command(after_help = "Example:\n  kontext autopilot on --llm llm-claude --since 7d")]
     On {
         /// The model [default: the one that you chose for distill]
         #[arg(long, value_name = "ADAPTER")]
@@ -41,10 +42,13 @@ enum Action {
         max_calls: Option<usize>,
     },
     /// Switch it off
+    #[command(after_help = "Example:\n  kontext autopilot off")]
     Off,
     /// Distill what is new, if it is on; made for cron
+    #[command(after_help = "Example:\n  kontext autopilot run")]
     Run,
     /// Show its settings, today's calls and the last run
+    #[command(after_help = "Example:\n  kontext autopilot status --json")]
     Status,
 }
 
