@@ -63,7 +63,7 @@ fn imports_only_point_down_the_table_of_layers() {
 #[test]
 fn only_the_command_line_prints_and_only_the_platform_is_unix() {
     let homes = [
-        ("cli", ["println!", "print!(", "anstream::"]),
+        ("cli", ["println!", "print!(", "anstream::std"]),
         ("platform", ["os::unix", "rustix::", "signal::unix"]),
     ];
     for (file, code) in code_in(Path::new(SOURCE)) {

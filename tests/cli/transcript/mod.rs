@@ -9,7 +9,7 @@ use insta::assert_snapshot;
 use kontext::transcript::Agent;
 use serde_json::json;
 
-use crate::world::World;
+use crate::world::{World, token};
 
 pub const CLAUDE: &str = include_str!("../../../fixtures/transcript/claude.jsonl");
 pub const CODEX: [&str; 3] = [
@@ -119,7 +119,7 @@ fn json_has_each_turn_and_counts_unknown_records() {
 
 #[test]
 fn a_command_is_masked_before_it_is_shortened() {
-    let token = ["gh", "p_", "Zq7Lm2Xv9Rt4Kd8Wn3Bc6Hy1Fs5Jp0GuAe2N"].concat();
+    let token = token();
     let input = json!({"command": format!("echo {} {token}", "ab ".repeat(47))});
     let content = json!([{"type": "tool_use", "name": "Bash", "input": input}]);
     let record = json!({"parentUuid": null, "type": "assistant", "message": {"content": content}});
