@@ -5,7 +5,6 @@ use anyhow::Result;
 use crate::connect::hooks::Hook;
 use crate::connect::{Client, Scope};
 
-/// Run one of the hooks that `kontext connect` gave an agent's client
 #[derive(clap::Args)]
 pub struct Args {
     hook: Hook,

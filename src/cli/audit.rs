@@ -8,7 +8,6 @@ use crate::adapters::{Audit, Total};
 use crate::project::Project;
 use crate::wording::{count, size};
 
-/// Sum up what was sent to models and subscribers
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  kontext audit\n  kontext audit --list")]
 pub struct Args {

@@ -12,7 +12,6 @@ use crate::connect::autopilot::Autopilot;
 use crate::git::Repo;
 use crate::project::{Project, off_switch};
 
-/// Distill each thread into the inbox when it ends, unattended
 #[derive(clap::Args)]
 #[command(after_help = "\
 Example:

@@ -5,7 +5,6 @@ use super::search::styled;
 use crate::project::Project;
 use crate::recall::{DEFAULT_BUDGET, Recall};
 
-/// Show what to know before working on some paths
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  kontext brief src/pricing/ --budget 800")]
 pub struct Args {

@@ -7,7 +7,6 @@ use crate::knowledge::{self, Capture, Kind, Origin, Status, Visibility, split_li
 use crate::project::Project;
 use crate::state::files;
 
-/// Note a decision, convention, pitfall or incident in the inbox
 #[derive(clap::Args)]
 #[command(after_help = "\
 Example:

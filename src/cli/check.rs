@@ -5,10 +5,6 @@ use crate::knowledge::check;
 use crate::project::Project;
 use crate::wording::count;
 
-/// Validate the store and scan it for secrets
-///
-/// Malformed entries, duplicate ids or numbers, dangling links and credentials are errors, and make
-/// the exit status 1. Paths that match nothing and personal data are warnings.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Example:

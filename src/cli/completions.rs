@@ -6,7 +6,6 @@ use anyhow::Result;
 use clap::CommandFactory;
 use clap_complete::Shell;
 
-/// Print the completion script for a shell
 #[derive(clap::Args)]
 #[command(after_help = "\
 Example:

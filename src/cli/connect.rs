@@ -4,7 +4,6 @@ use super::output::{self, green, red};
 use crate::connect::{Change, Client, Goal, Plan, Scope};
 use crate::project::Project;
 
-/// Give an agent's client kontext's MCP server and hooks, for this repository
 #[derive(clap::Args)]
 #[command(after_help = "\
 Example:

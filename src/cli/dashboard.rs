@@ -7,7 +7,6 @@ use super::output;
 use crate::project::Project;
 use crate::{dashboard, platform};
 
-/// Write a local page of entries, the inbox, saved context and what was sent, and open it
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  kontext dashboard --no-open")]
 pub struct Args {

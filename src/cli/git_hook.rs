@@ -7,7 +7,6 @@ use crate::commit::hooks::{self, Hook};
 use crate::error;
 use crate::knowledge::Problem;
 
-/// Run one of kontext's git hooks
 #[derive(clap::Args)]
 pub struct Args {
     hook: Hook,

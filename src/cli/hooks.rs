@@ -4,10 +4,6 @@ use super::output;
 use crate::commit::hooks::{self, Health};
 use crate::project::Project;
 
-/// Install, remove or inspect the git hooks
-///
-/// They check staged knowledge, add trailers to the commit message, and tell subscribed adapters what
-/// a pull brought. The hooks that you already have keep running.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Example:

@@ -4,9 +4,6 @@ use super::output::{self, dim};
 use crate::knowledge::{self, Candidate, Inbox};
 use crate::project::Project;
 
-/// List, read, edit, drop and restore the candidates that wait for review
-///
-/// An ID may be any part of an id that no other candidate has.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Example:

@@ -6,9 +6,6 @@ use crate::commit::hooks;
 use crate::project::Project;
 use crate::{error, knowledge};
 
-/// Set up the knowledge store and the git hooks
-///
-/// An existing folder of decision records is adopted. Running it again is safe.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Example:

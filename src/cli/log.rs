@@ -6,7 +6,6 @@ use crate::knowledge::Kind;
 use crate::knowledge::paths::in_repository;
 use crate::project::Project;
 
-/// Show which commit introduced which entry, the newest first
 #[derive(clap::Args)]
 #[command(after_help = "\
 Example:

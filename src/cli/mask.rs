@@ -11,10 +11,6 @@ use crate::mask::{self, Class};
 use crate::platform;
 use crate::project::Project;
 
-/// Mask secrets and personal data in any text
-///
-/// Each becomes [redacted:<class>], and nothing else changes. Your own patterns under [secrets]
-/// apply too.
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  kubectl logs -f api | kontext mask\n  kontext mask --stats crash.log > shareable.log"

@@ -3,9 +3,6 @@ use anyhow::{Context, Result};
 use crate::connect::Client;
 use crate::git::Repo;
 
-/// Serve kontext's tools and prompts to an agent, over stdin and stdout
-///
-/// The agent's client starts this; `kontext connect` sets that up.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  claude mcp add kontext -- kontext mcp")]
 pub struct Args {

@@ -63,37 +63,93 @@ pub struct Cli {
     command: Command,
 }
 
+// Deferred, so that a hook does not pay for building every other command's flags.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
+    /// Turn threads into knowledge candidates in the inbox; with no thread, list them
     Distill(distill::Args),
+    /// Print a thread as a model would see it: compact and masked
     Transcript(transcript::Args),
+    /// Mask secrets and personal data in any text
+    ///
+    /// Each becomes [redacted:<class>], and nothing else changes. Your own patterns under [secrets]
+    /// apply too.
     Mask(mask::Args),
+    /// Set up the knowledge store and the git hooks
+    ///
+    /// An existing folder of decision records is adopted. Running it again is safe.
     Init(init::Args),
+    /// Show the repository, settings, model, store and threads, and what needs attention
+    ///
+    /// The exit status is 1 when something would stop a thread from being sent.
     Status(status::Args),
+    /// Note a decision, convention, pitfall or incident in the inbox
     Capture(capture::Args),
+    /// List, read, edit, drop and restore the candidates that wait for review
+    ///
+    /// An ID may be any part of an id that no other candidate has.
     Inbox(inbox::Args),
+    /// Go through the inbox, one key a candidate
+    ///
+    /// p promotes, e edits, d drops, s skips and u undoes. b keeps both the candidate and the entry that
+    /// it would supersede. The arrows or j and k move, space and backspace scroll, and q quits.
     Review(review::Args),
+    /// Write inbox candidates into the store and stage them
     Promote(promote::Args),
+    /// Show what a commit touches in the team's knowledge, and promote what belongs to it
+    ///
+    /// The exit status is 1 if the staged knowledge has errors that would block the commit.
     PrepareCommit(prepare_commit::Args),
+    /// Validate the store and scan it for secrets
+    ///
+    /// Malformed entries, duplicate ids or numbers, dangling links and credentials are errors, and make
+    /// the exit status 1. Paths that match nothing and personal data are warnings.
     Check(check::Args),
+    /// Show which commit introduced which entry, the newest first
     Log(log::Args),
+    /// Find entries and inbox candidates by their words
     Search(search::Args),
+    /// Show one entry or inbox candidate in full
     Read(read::Args),
+    /// Show what to know before working on some paths
     Brief(brief::Args),
+    /// Show the entries and commits behind a file or folder
     Why(why::Args),
+    /// Show the context that agent sessions saved, close a thread, or send an entry to the inbox
     Resume(resume::Args),
+    /// Write a local page of entries, the inbox, saved context and what was sent, and open it
     Dashboard(dashboard::Args),
+    /// Install, remove or inspect the git hooks
+    ///
+    /// They check staged knowledge, add trailers to the commit message, and tell subscribed adapters what
+    /// a pull brought. The hooks that you already have keep running.
     Hooks(hooks::Args),
+    /// List, add or test models and event subscribers
     Adapters(adapters::Args),
+    /// Approve the adapters and the model that the team's config file declares
+    ///
+    /// They run commands and choose where transcripts go, so they have no effect until approved. Any
+    /// change to them takes the approval back.
     Trust(trust::Args),
+    /// List or deliver the events that wait for an adapter
     Outbox(outbox::Args),
+    /// Sum up what was sent to models and subscribers
     Audit(audit::Args),
+    /// Serve kontext's tools and prompts to an agent, over stdin and stdout
+    ///
+    /// The agent's client starts this; `kontext connect` sets that up.
     Mcp(mcp::Args),
+    /// Give an agent's client kontext's MCP server and hooks, for this repository
     Connect(connect::Args),
+    /// Distill each thread into the inbox when it ends, unattended
     Autopilot(autopilot::Args),
+    /// Print the completion script for a shell
     Completions(completions::Args),
+    /// Run one of kontext's git hooks
     #[command(hide = true)]
     GitHook(git_hook::Args),
+    /// Run one of the hooks that `kontext connect` gave an agent's client
     #[command(hide = true)]
     AgentHook(agent_hook::Args),
 }

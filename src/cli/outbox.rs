@@ -8,7 +8,6 @@ use crate::adapters::{Delivery, Outbox};
 use crate::project::{Project, off_switch};
 use crate::wording::count;
 
-/// List or deliver the events that wait for an adapter
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  kontext outbox\n  kontext outbox retry")]
 pub struct Args {

@@ -4,9 +4,6 @@ use super::{Reported, output};
 use crate::commit;
 use crate::project::Project;
 
-/// Show what a commit touches in the team's knowledge, and promote what belongs to it
-///
-/// The exit status is 1 if the staged knowledge has errors that would block the commit.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Example:

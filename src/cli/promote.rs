@@ -4,7 +4,6 @@ use super::output;
 use crate::knowledge::{self, Inbox};
 use crate::project::Project;
 
-/// Write inbox candidates into the store and stage them
 #[derive(clap::Args)]
 #[command(after_help = "\
 Example:

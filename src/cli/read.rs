@@ -4,7 +4,6 @@ use super::output;
 use crate::project::Project;
 use crate::recall::Recall;
 
-/// Show one entry or inbox candidate in full
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  kontext read round-prices-half-even")]
 pub struct Args {

@@ -4,7 +4,6 @@ use super::output;
 use crate::handoff::{self, DEFAULT_BUDGET, Resume};
 use crate::project::Project;
 
-/// Show the context that agent sessions saved, close a thread, or send an entry to the inbox
 #[derive(clap::Args)]
 #[command(after_help = "\
 Example:

@@ -5,7 +5,6 @@ use crate::knowledge::Kind;
 use crate::project::Project;
 use crate::recall::{Query, Recall};
 
-/// Find entries and inbox candidates by their words
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  kontext search rounding prices --kind decision")]
 pub struct Args {

@@ -11,7 +11,6 @@ use super::thread_args::{Header, ThreadArgs};
 use crate::project::Project;
 use crate::transcript::{Transcript, Turn};
 
-/// Print a thread as a model would see it: compact and masked
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  kontext transcript last | less")]
 #[command(group = clap::ArgGroup::new("named").args(["names", "claude", "codex", "superset"]).required(true).multiple(true))]

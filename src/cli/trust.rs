@@ -7,10 +7,6 @@ use crate::adapters::Outbox;
 use crate::config::{TEAM_FILE, TeamSettings, Trust};
 use crate::project::Project;
 
-/// Approve the adapters and the model that the team's config file declares
-///
-/// They run commands and choose where transcripts go, so they have no effect until approved. Any
-/// change to them takes the approval back.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  kontext trust --show\n  kontext trust")]
 pub struct Args {

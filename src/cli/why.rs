@@ -5,7 +5,6 @@ use super::search::styled;
 use crate::project::Project;
 use crate::recall::Recall;
 
-/// Show the entries and commits behind a file or folder
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  kontext why src/pricing/round.rs")]
 pub struct Args {

@@ -96,6 +96,8 @@ async fn read(ticket: &mut Ticket, run: &Run<'_>) -> Result<(Work, Deeds)> {
     if is_guessing {
         return Ok((Work::Guess(lines), intake.deeds));
     }
+    // Memory is at its peak here.
+    drop((lines, transcript.turns));
     let name = run.project.repo.as_ref().map(|repo| repo.slug());
     let mut prompter = Prompter::new(
         transcript.redactor,

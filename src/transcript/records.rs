@@ -12,7 +12,7 @@ use super::{Agent, Json, Warnings};
 
 pub const MAX_DEPTH: usize = 256;
 /// Each false start may cost a pass over the line. A cut record has one for each open level.
-const MAX_FALSE_STARTS: usize = 64;
+const MAX_FALSE_STARTS: usize = 24;
 
 pub struct Parser {
     /// simd-json unescapes in place, and a line that fails is needed again.

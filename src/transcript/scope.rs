@@ -16,7 +16,7 @@ use super::{Ending, Redactor, Source, TurnKind};
 use crate::project::Project;
 
 /// Of turns, which are a few percent of a thread's bytes.
-const HELD_BYTES: usize = 1 << 20;
+const HELD_BYTES: usize = 512 << 10;
 
 /// Turns, with what hides and masks things in them.
 #[derive(Clone)]

@@ -7,7 +7,6 @@ use clap::Subcommand;
 
 use crate::project::Project;
 
-/// List, add or test models and event subscribers
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  kontext adapters add llm-claude\n  kontext adapters test llm-claude"

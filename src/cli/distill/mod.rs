@@ -21,7 +21,6 @@ use screen::Screen;
 /// The cap on calls under `--new`, which may take in months of threads.
 const CALLS_FOR_NEW: usize = 100;
 
-/// Turn threads into knowledge candidates in the inbox; with no thread, list them
 #[derive(clap::Args)]
 #[command(after_help = "\
 Example:

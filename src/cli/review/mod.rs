@@ -11,10 +11,6 @@ use crate::knowledge::review::{Review, Verdict};
 use crate::project::Project;
 use screen::Screen;
 
-/// Go through the inbox, one key a candidate
-///
-/// p promotes, e edits, d drops, s skips and u undoes. b keeps both the candidate and the entry that
-/// it would supersede. The arrows or j and k move, space and backspace scroll, and q quits.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Example:

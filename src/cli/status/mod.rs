@@ -13,9 +13,6 @@ use crate::error;
 use crate::git::Repo;
 use crate::project::Project;
 
-/// Show the repository, settings, model, store and threads, and what needs attention
-///
-/// The exit status is 1 when something would stop a thread from being sent.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  kontext status\n  kontext status --json")]
 pub struct Args {
