@@ -5,6 +5,7 @@
 
 mod built_in;
 mod clues;
+mod colours;
 mod credentials;
 mod custom;
 mod endings;
@@ -51,7 +52,7 @@ impl Masker {
     }
 
     fn spans_in(&self, text: &[u8]) -> Vec<Span> {
-        settle::spans(text, |text| self.search(text))
+        settle::spans(text, |text| colours::seen_through(text, |text| self.search(text)))
     }
 
     fn search(&self, text: &[u8]) -> Vec<Span> {

@@ -59,12 +59,11 @@ impl<'a> Text<'a> {
         self.behind(at, word.len()).eq_ignore_ascii_case(word.as_bytes())
     }
 
-    /// Whether no letter or digit comes before `at`, but for the end of `\n`, `%3D` or a colour code.
+    /// Whether no letter or digit comes before `at`, but for the end of `\n` or `%3D`.
     pub fn starts_word(self, at: usize) -> bool {
         match self.behind(at, 6) {
             [.., b'\\', b'n' | b'r' | b't'] | [.., b'%', b'0' | b'2' | b'3', _] => true,
             [b'\\', b'u', b'0', b'0', _, _] => true,
-            [.., b'0'..=b'9' | b'[', b'm'] => self.behind(at, 12).contains(&0x1b),
             [.., last] => !last.is_ascii_alphanumeric(),
             [] => true,
         }
@@ -75,10 +74,6 @@ impl<'a> Text<'a> {
         match (self.before(start), self.at(start)) {
             (b'\\', b'n' | b'r' | b't') => start + 1,
             (b'\\', b'u') if self.eat(start, "u00").is_some() => start + 5,
-            (b'[' | b';', b'0'..=b'9') if self.behind(start, 8).contains(&0x1b) => {
-                let end = self.run_end(start, 3, |byte| byte.is_ascii_digit());
-                if self.at(end) == b'm' { end + 1 } else { start }
-            }
             _ => start,
         }
     }

@@ -185,10 +185,22 @@ fn opening_quote(text: Text<'_>, at: usize) -> Option<(usize, &[u8])> {
         b"\"\"\"" | b"'''" => Some((quote + 3, &text.0[at..quote + 3])),
         [b'"' | b'\'' | b'`', ..] => Some((quote + 1, &text.0[at..=quote])),
         [first, ..] if first.is_ascii_alphanumeric() => None,
+        [b'{', ..] if is_braced_password(text, at) => Some((at + 1, b"}")),
         _ => PAIRS
             .iter()
             .find_map(|(opener, closer)| Some((text.eat(at, opener)?, closer.as_bytes()))),
     }
+}
+
+/// ODBC quotes a password with braces. A template's `{name}` has no digit among odd characters.
+fn is_braced_password(text: Text, at: usize) -> bool {
+    let end = text.run_end(at + 1, SAMPLE, |byte| !b"{}[]()\"'\n ".contains(&byte));
+    let inside = text.slice(&(at + 1..end));
+    let is_odd = |byte: &u8| b";!@#$%^&*".contains(byte);
+    text.before(at) == b'='
+        && text.at(end) == b'}'
+        && digits(inside) > 0
+        && inside.iter().any(is_odd)
 }
 
 /// As in `print("password: " + x + "!")`, where the label is inside the string.

@@ -119,6 +119,13 @@ fn each_family_masks_its_example_anywhere_and_keeps_its_look_alike() {
 }
 
 #[test]
+fn colour_codes_hide_nothing_and_stay_where_they_are() {
+    let logged = "\x1b[3mpassword\x1b[0m\x1b[2m=\x1b[0m⟦hunter22⟧\x1b[0m done";
+    let grepped = "to ⟦kim@\x1b[01;31m\x1b[Kexample\x1b[m\x1b[K.org⟧, \x1b[unfinished";
+    assert_masks(&masker(), [logged, grepped]);
+}
+
+#[test]
 fn each_idiom_masks_its_example_and_keeps_its_look_alike() {
     let examples = IDIOMS.iter().flat_map(|idiom| idiom.examples);
     assert_masks(&masker(), examples.map(|example| example.replace("hunter22", "⟦hunter22⟧")));
