@@ -13,7 +13,7 @@ use super::{TurnKind, Warnings, markup, read, without_escapes};
 use crate::wording::count;
 
 /// Enough work to be worth handing to another thread.
-const FULL_BYTES: usize = 96 << 10;
+const FULL_BYTES: usize = 64 << 10;
 /// How many requests back a rewind can be described.
 const REMEMBERED_REQUESTS: usize = 256;
 

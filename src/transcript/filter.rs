@@ -57,7 +57,8 @@ pub fn turns(lines: Lines, agent: Agent, tuning: Tuning) -> DraftStream {
 
 fn drafts<F: Filter>(lines: Lines, tuning: Tuning) -> DraftStream {
     let may_matter = move |line: &[u8]| !tuning.skips_ahead || F::may_matter(line);
-    let lines = parallel::read_ahead(read::sieved(lines, tuning.batch_bytes, may_matter));
+    let lines =
+        parallel::read_ahead(read::sieved(lines, tuning.batch_bytes.div_ceil(2), may_matter));
     let events = parallel::map(lines, |batch| anyhow::Ok(events::<F>(&batch?))).boxed();
     let start = Some((events, F::default(), Drafts::default()));
     let drafted = stream::try_unfold(start, async |state| {

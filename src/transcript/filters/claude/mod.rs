@@ -17,7 +17,7 @@ use crate::transcript::filter::Filter;
 use crate::transcript::{Json, TurnKind};
 
 /// A repeated uuid is caught among the last one to two times this many messages.
-const REMEMBERED_UUIDS: usize = 28_000;
+const REMEMBERED_UUIDS: usize = 14_000;
 const REMEMBERED_QUEUED: usize = 64;
 
 #[derive(Default)]
