@@ -110,7 +110,9 @@ static PHRASES: LazyLock<(AhoCorasick, Vec<usize>)> = LazyLock::new(|| {
     let searcher = AhoCorasick::builder()
         .ascii_case_insensitive(true)
         .match_kind(MatchKind::LeftmostLongest)
-        .kind(Some(AhoCorasickKind::DFA))
+        // Building a DFA would take longer than all the rest of a small thread.
+        .kind(Some(AhoCorasickKind::ContiguousNFA))
+        .dense_depth(4)
         .build(phrases);
     (searcher.expect("the cues are few and fixed"), rows)
 });
