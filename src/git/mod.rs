@@ -24,8 +24,7 @@ pub struct Repo {
     pub git_dir: PathBuf,
     /// The git folder that all worktrees share. It identifies the clone.
     pub common_dir: PathBuf,
-    /// As `git config --list -z` prints them.
-    settings: String,
+    settings: OnceLock<String>,
     worktrees: OnceLock<Vec<PathBuf>>,
 }
 
@@ -38,12 +37,8 @@ impl Repo {
             return Ok(None);
         }
         let paths = ["--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir"];
-        // Side by side, since starting git is a good part of what a hook costs.
-        let mut listing = git_in(dir);
-        listing.args(["config", "--list", "-z"]).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let listing = listing.spawn().context(NO_GIT)?;
-        let output = git_in(dir).env("LC_ALL", "C").arg("rev-parse").args(paths).output();
-        let (settings, output) = (listing.wait_with_output()?, output.context(NO_GIT)?);
+        let output =
+            git_in(dir).env("LC_ALL", "C").arg("rev-parse").args(paths).output().context(NO_GIT)?;
         if output.stderr.starts_with(b"fatal: not a git repository") {
             return Ok(None);
         }
@@ -55,7 +50,7 @@ impl Repo {
             root: root.into(),
             git_dir: git_dir.into(),
             common_dir: common_dir.into(),
-            settings: text(succeeded(settings)?),
+            settings: OnceLock::new(),
             worktrees: OnceLock::new(),
         }))
     }
@@ -95,7 +90,9 @@ impl Repo {
     }
 
     fn settings(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.settings.split('\0').filter_map(|setting| setting.split_once('\n'))
+        let all =
+            self.settings.get_or_init(|| self.run(["config", "--list", "-z"]).unwrap_or_default());
+        all.split('\0').filter_map(|setting| setting.split_once('\n'))
     }
 
     pub fn origin(&self) -> Option<Remote> {
