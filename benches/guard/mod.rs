@@ -12,12 +12,12 @@ use kontext::transcript::Source;
 use crate::transcript;
 use crate::world::World;
 
-/// The most that each may take, in plain scans. About 1.6 times the best that was measured:
+/// The most that each may take, in plain scans. 1.6 to 1.9 times the best that was measured:
 /// room for noise, and none for taking twice as long.
 const BUDGETS: &[(&str, f64)] = &[
-    ("mask/prose", 5.7),
+    ("mask/prose", 5.2),
     ("mask/code", 7.3),
-    ("mask/logs", 30.0),
+    ("mask/logs", 26.0),
     ("mask/non-ascii", 3.4),
     ("mask/dense", 100.0),
     ("mask/near-miss/prefixes", 2.9),
@@ -27,10 +27,10 @@ const BUDGETS: &[(&str, f64)] = &[
     ("mask/near-miss/labels", 180.0),
     ("mask/near-miss/signs", 270.0),
     ("mask/near-miss/commands", 230.0),
-    ("mask/50-patterns", 19.0),
+    ("mask/50-patterns", 16.5),
     ("mask/short-turns", 7.6),
-    ("transcript/claude", 4.6),
-    ("transcript/codex", 4.6),
+    ("transcript/claude", 2.9),
+    ("transcript/codex", 3.4),
 ];
 
 const FEWEST_ROUNDS: usize = 150;
