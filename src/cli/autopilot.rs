@@ -58,7 +58,7 @@ pub fn run(Args { action, json }: Args) -> Result<()> {
     let autopilot = Autopilot::of(bare.repo()?);
     match action.unwrap_or(Action::Status) {
         Action::On { llm, since, max_calls } => {
-            autopilot.switch_on(&Project::here()?, llm, since, max_calls)?;
+            super::block_on(autopilot.switch_on(&Project::here()?, llm, since, max_calls))?;
             advise(bare.repo()?, &dir);
         }
         Action::Off => autopilot.switch_off()?,
@@ -71,9 +71,9 @@ pub fn run(Args { action, json }: Args) -> Result<()> {
 fn advise(repo: &Repo, dir: &Path) {
     if let Some(switch) = off_switch(dir) {
         warning!("it will not run while kontext is switched off by {switch}");
-    } else if !Client::Claude.serves(repo) && !Client::Codex.serves(repo) {
+    } else if !Client::ALL.iter().any(|client| client.serves(repo)) {
         warning!(
-            "nothing starts it yet\nhint: run `kontext connect claude` or `kontext connect codex`, \
+            "nothing starts it yet\nhint: run `kontext connect claude`, `codex` or `cursor`, \
              or call `kontext autopilot run` from cron"
         );
     }

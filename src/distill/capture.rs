@@ -30,7 +30,7 @@ fn capture(Deduped { ticket, replaced, .. }: &mut Deduped, run: &Run) -> Result<
     match ticket.read_to {
         Some(cursor) => ledger::advance(
             &run.project.state()?,
-            &ticket.job.thread,
+            &ticket.job,
             run.is_guessing(&ticket.job),
             cursor,
         ),

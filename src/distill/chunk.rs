@@ -35,6 +35,7 @@ pub(super) enum Work {
 /// Passes over the turns that were distilled before, if they turn out to be the same.
 struct Intake {
     distilled: Option<Cursor>,
+    backlog: u64,
     cursor: Cursor,
     standing: Standing,
     thinner: Thinner,
@@ -69,10 +70,11 @@ async fn read(ticket: &mut Ticket, run: &Run<'_>) -> Result<(Work, Deeds)> {
     let (job, report, is_guessing) =
         (&ticket.job, &mut ticket.report, run.is_guessing(&ticket.job));
     let progress =
-        run.memory().map(|state| ledger::progress(state, &job.thread, is_guessing)).transpose()?;
+        run.memory().map(|state| ledger::progress(state, job, is_guessing)).transpose()?;
     let part_bytes = job.model.as_ref().map_or(PART_BYTES, Model::part_bytes);
     let thinner = Thinner::new(run.settings.max_parts, part_bytes);
-    let mut intake = Intake::new(progress.flatten().map(|progress| progress.cursor), thinner);
+    let distilled = progress.flatten().map(|progress| progress.cursor);
+    let mut intake = Intake::new(distilled, job.backlog, thinner);
 
     let mut transcript = Transcript::open(job.thread.source.clone(), run.project).await?;
     while let Some(turns) = transcript.turns.try_next().await? {
@@ -130,12 +132,13 @@ async fn claim(job: &Job, run: &Run<'_>) -> Result<Option<Lock>> {
 }
 
 impl Intake {
-    fn new(distilled: Option<Cursor>, thinner: Thinner) -> Self {
+    fn new(distilled: Option<Cursor>, backlog: u64, thinner: Thinner) -> Self {
         let distilled = distilled.filter(|cursor| cursor.turns > 0);
         Self {
             // Until the turns that were distilled before have gone by.
             standing: if distilled.is_some() { Standing::Rewritten } else { Standing::New },
             distilled,
+            backlog,
             cursor: Cursor::default(),
             thinner,
             has_speech: false,
@@ -146,6 +149,16 @@ impl Intake {
 
     fn take(&mut self, turn: Turn) {
         self.cursor.advance(turn.fingerprint);
+        if self.cursor.turns > self.backlog {
+            self.keep(turn);
+        }
+        if Some(self.cursor) == self.distilled {
+            self.thinner.clear();
+            (self.standing, self.has_speech) = (Standing::Unchanged, false);
+        }
+    }
+
+    fn keep(&mut self, turn: Turn) {
         self.deeds.note(&turn);
         self.thinner.push(&turn);
         if matches!(turn.kind, TurnKind::Human | TurnKind::Agent | TurnKind::Paragraph) {
@@ -158,10 +171,6 @@ impl Intake {
                 }
                 _ => {}
             }
-        }
-        if Some(self.cursor) == self.distilled {
-            self.thinner.clear();
-            (self.standing, self.has_speech) = (Standing::Unchanged, false);
         }
     }
 }

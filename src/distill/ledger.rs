@@ -1,9 +1,10 @@
 //! Remembers how far each thread has been distilled, so that no turn is paid for twice.
 
 use anyhow::Result;
-use rusqlite::{OptionalExtension, params};
+use rusqlite::{Connection, OptionalExtension, params};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use super::Job;
 use crate::state::State;
 use crate::threads::Thread;
 
@@ -28,10 +29,38 @@ impl Cursor {
 }
 
 /// A real model's work counts for `llm-offline`, but not the other way round.
-pub fn progress(state: &State, thread: &Thread, is_guess: bool) -> Result<Option<Progress>> {
-    let (Some(key), Some(database)) = (&thread.key, state.database_if_present()?) else {
-        return Ok(None);
-    };
+pub fn progress(state: &State, job: &Job, is_guess: bool) -> Result<Option<Progress>> {
+    let Some(database) = state.database_if_present()? else { return Ok(None) };
+    let Some(key) = key(&database, job, is_guess)? else { return Ok(None) };
+    row(&database, &key, &job.thread, is_guess)
+}
+
+pub fn advance(state: &State, job: &Job, is_guess: bool, cursor: Cursor) -> Result<()> {
+    let mut database = state.database()?;
+    let Some(key) = key(&database, job, is_guess)? else { return Ok(()) };
+    let change = database.transaction()?;
+    change.execute("DELETE FROM ledger WHERE thread = ?1 AND is_guess", [&key])?;
+    let [turns, hash] = [cursor.turns, cursor.hash].map(u64::cast_signed);
+    let row = params![key, is_guess, turns, hash, stamp(&job.thread)];
+    change.execute("INSERT OR REPLACE INTO ledger VALUES (?1, ?2, ?3, ?4, ?5)", row)?;
+    Ok(change.commit()?)
+}
+
+/// Work that leaves a backlog behind is counted apart, so that the backlog can still be asked for.
+fn key(database: &Connection, job: &Job, is_guess: bool) -> Result<Option<String>> {
+    let Some(key) = &job.thread.key else { return Ok(None) };
+    let leaves_a_gap = job.backlog > 0
+        && row(database, key, &job.thread, is_guess)?
+            .is_none_or(|it| it.cursor.turns < job.backlog);
+    Ok(Some(if leaves_a_gap { format!("{key} after {}", job.backlog) } else { key.clone() }))
+}
+
+fn row(
+    database: &Connection,
+    key: &str,
+    thread: &Thread,
+    is_guess: bool,
+) -> Result<Option<Progress>> {
     let query = "SELECT turns, hash, stamp = ?3 FROM ledger
                  WHERE thread = ?1 AND is_guess <= ?2 ORDER BY is_guess DESC";
     let progress = database.query_row(query, params![key, is_guess, stamp(thread)], |row| {
@@ -39,17 +68,6 @@ pub fn progress(state: &State, thread: &Thread, is_guess: bool) -> Result<Option
         Ok(Progress { cursor: Cursor { turns, hash }, is_current: row.get(2)? })
     });
     Ok(progress.optional()?)
-}
-
-pub fn advance(state: &State, thread: &Thread, is_guess: bool, cursor: Cursor) -> Result<()> {
-    let Some(key) = &thread.key else { return Ok(()) };
-    let mut database = state.database()?;
-    let change = database.transaction()?;
-    change.execute("DELETE FROM ledger WHERE thread = ?1 AND is_guess", [key])?;
-    let [turns, hash] = [cursor.turns, cursor.hash].map(u64::cast_signed);
-    let row = params![key, is_guess, turns, hash, stamp(thread)];
-    change.execute("INSERT OR REPLACE INTO ledger VALUES (?1, ?2, ?3, ?4, ?5)", row)?;
-    Ok(change.commit()?)
 }
 
 /// Taken before the thread was read, so that whatever was added meanwhile still shows as new.

@@ -41,6 +41,8 @@ pub struct Job {
     pub thread: Thread,
     /// `None` is `llm-offline`.
     pub model: Option<Model>,
+    /// How many of the thread's first turns are passed over. They do not count as distilled.
+    pub backlog: u64,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -32,9 +32,8 @@ impl Run<'_> {
     pub async fn survey(&self, jobs: Vec<Job>) -> Result<Survey> {
         let mut touched = Vec::new();
         for job in jobs {
-            let progress = self
-                .memory()
-                .map(|state| ledger::progress(state, &job.thread, self.is_guessing(&job)));
+            let progress =
+                self.memory().map(|state| ledger::progress(state, &job, self.is_guessing(&job)));
             if !progress.transpose()?.flatten().is_some_and(|progress| progress.is_current) {
                 touched.push(job);
             }

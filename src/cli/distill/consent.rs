@@ -55,7 +55,7 @@ impl<'a> Consent<'a> {
                 }
                 choices.insert(account.clone(), choice);
             }
-            jobs.push(Job { thread, model: choices[&account].model.clone() });
+            jobs.push(Job { thread, model: choices[&account].model.clone(), backlog: 0 });
         }
         Ok((jobs, choices.values().any(|choice| !choice.is_chosen())))
     }

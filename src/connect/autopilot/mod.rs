@@ -1,5 +1,6 @@
 //! `distill --new`, unattended: off until switched on in a clone, and woken by a thread's end.
 
+mod backlog;
 mod log;
 mod run;
 
@@ -8,7 +9,9 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
+use serde::de::DeserializeOwned;
 
+use self::backlog::Backlog;
 pub use self::log::{LastRun, Log, Orders};
 use super::client::main_checkout;
 use crate::adapters::{self, Client};
@@ -22,6 +25,7 @@ use crate::wording::count;
 
 const DAILY_CALLS: usize = 40;
 const FILE: &str = "autopilot.json";
+const BACKLOG: &str = "autopilot-backlog.json";
 const SPARED: &str = "spared";
 /// One failure may be the network's.
 const FAILURES_WORTH_A_NOTICE: usize = 2;
@@ -36,19 +40,11 @@ impl Autopilot {
     }
 
     pub fn log(&self) -> Result<Log> {
-        let path = self.state.path(FILE);
-        let Some(text) = files::read_text_if_present(&path)? else { return Ok(Log::default()) };
-        let log: Log = serde_json::from_str(&text).with_context(|| {
-            format!(
-                "cannot read {}\nhint: delete it and run `kontext autopilot on`",
-                path.display()
-            )
-        })?;
-        Ok(log.on(Timestamp::now()))
+        Ok(self.read::<Log>(FILE)?.on(Timestamp::now()))
     }
 
     /// What is not given stays as it was, if the autopilot is on already.
-    pub fn switch_on(
+    pub async fn switch_on(
         &self,
         project: &Project,
         llm: Option<String>,
@@ -57,6 +53,7 @@ impl Autopilot {
     ) -> Result<()> {
         project.masker()?;
         let old = self.log()?.orders;
+        let moves_start = old.is_none() || since.is_some();
         let old =
             old.unwrap_or(Orders { since: Timestamp::now(), llm: None, daily_calls: DAILY_CALLS });
         let orders = Orders {
@@ -65,6 +62,10 @@ impl Autopilot {
             daily_calls: daily_calls.unwrap_or(old.daily_calls),
         };
         orders.models(project)?;
+        if moves_start {
+            let backlog = Backlog::count(project, since).await?;
+            files::replace(&self.state.file(BACKLOG)?, serde_json::to_vec(&backlog)?)?;
+        }
         self.update(|log| (log.orders, log.failures) = (Some(orders), 0))
     }
 
@@ -122,6 +123,15 @@ impl Autopilot {
 
     fn spared_mark(&self, session: &str) -> PathBuf {
         self.state.path(SPARED).join(name_for(session))
+    }
+
+    fn read<T: DeserializeOwned + Default>(&self, name: &str) -> Result<T> {
+        let path = self.state.path(name);
+        let Some(text) = files::read_text_if_present(&path)? else { return Ok(T::default()) };
+        serde_json::from_str(&text).with_context(|| {
+            let hint = "delete it, then switch the autopilot off and on";
+            format!("cannot read {}\nhint: {hint}", path.display())
+        })
     }
 
     fn update<T>(&self, change: impl FnOnce(&mut Log) -> T) -> Result<T> {

@@ -8,7 +8,7 @@ use anyhow::Result;
 use futures::StreamExt;
 use jiff::Timestamp;
 
-use super::{Autopilot, LastRun, Orders};
+use super::{Autopilot, BACKLOG, Backlog, LastRun, Orders};
 use crate::distill::{self, Job, Run, Settings};
 use crate::project::{Project, off_switch};
 use crate::state::Lock;
@@ -76,12 +76,12 @@ impl Autopilot {
         orders.models(project)?;
         let is_spared =
             |thread: &Thread| thread.id.as_ref().is_some_and(|id| self.spared_mark(id).exists());
-        let mut jobs = Vec::new();
+        let (backlog, mut jobs) = (self.read::<Backlog>(BACKLOG)?, Vec::new());
         for thread in threads::list(project, Some(orders.since))?.threads {
             let account = distill::account_of(&thread);
             let choice = adapters::choose(project, orders.llm.as_deref(), account.as_ref())?;
             if choice.is_chosen() && !is_spared(&thread) && !is_off_limits(&thread) {
-                jobs.push(Job { thread, model: choice.model });
+                jobs.push(Job { backlog: backlog.of(&thread), thread, model: choice.model });
             }
         }
         Ok(jobs)

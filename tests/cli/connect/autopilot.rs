@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{CLAUDE_HOOKS, fire, fire_with};
-use crate::threads::agents::{aged, claude, uuid};
+use crate::threads::agents::{aged, append, claude, lines, uuid};
 use crate::world::{World, eventually};
 
 const SAID: &str = "We round prices half-even because the ledger does.";
@@ -92,6 +92,27 @@ fn the_backlog_waits_until_it_is_asked_for() {
         world.run("autopilot run").success();
         assert_eq!(calls(&world), expected);
     }
+}
+
+#[test]
+fn a_resumed_thread_is_sent_only_from_where_the_autopilot_came_in() {
+    let world = with_model("");
+    let file = aged(claude(&world, "aa", &world.repo, "Said long before."), 5);
+    world.run("autopilot on").success();
+    let prompts = || world.read("../home/prompts");
+    for (said, expected) in [("Said on Monday.", 1), ("Said on Tuesday.", 2)] {
+        let message = json!({"role": "user", "content": said});
+        append(&file, &lines(&[json!({"type": "user", "message": message, "cwd": world.repo})]));
+        for _ in 0..2 {
+            world.run("autopilot run").success();
+        }
+        assert_eq!(calls(&world), expected);
+        assert!(prompts().contains(said) && !prompts().contains("long before"), "{}", prompts());
+    }
+    world.run("distill --new").success();
+    assert!(prompts().contains("long before"));
+    world.run("autopilot run").success();
+    assert_eq!(calls(&world), 3);
 }
 
 #[test]
