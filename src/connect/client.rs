@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::edit::Edit;
 use super::hooks::Hook;
@@ -42,6 +42,8 @@ pub enum Scope {
 pub(super) struct Part {
     pub file: PathBuf,
     pub edit: Edit,
+    /// It serves all the clones in the client's list, and stays until the last is removed.
+    pub is_user_wide: bool,
 }
 
 impl Client {
@@ -63,17 +65,19 @@ impl Client {
     /// Cheap enough for a hook: it reads one small file.
     pub fn is_connected(self, scope: Scope, repo: &Repo) -> bool {
         let Ok(parts) = self.parts(scope, repo, "kontext") else { return false };
-        let is_in =
-            |Part { file, edit }: &Part| files::read_text(file).is_ok_and(|text| edit.is_in(&text));
-        let is_hidden = || self.exclusion(repo).is_some_and(|rule| is_in(&rule));
-        // Cursor has one file for both scopes.
-        parts.last().is_some_and(is_in)
-            && (self != Self::Cursor || is_hidden() == (scope == Scope::Personal))
+        parts.last().is_some_and(|Part { file, edit, .. }| {
+            files::read_text(file).is_ok_and(|text| edit.is_in(&text))
+        })
     }
 
     /// The last part is the one that makes the connection.
     pub(super) fn parts(self, scope: Scope, repo: &Repo, program: &str) -> Result<Vec<Part>> {
-        let part = |file, edit| Part { file, edit };
+        let part = |file, edit| Part { file, edit, is_user_wide: false };
+        let user_wide = |file, edit| Part { file, edit, is_user_wide: true };
+        let listed_in = |home: &Path| {
+            let clone = format!("{}\n", repo.common_dir.display());
+            part(home.join("kontext-repositories"), Edit::Lines(clone))
+        };
         let json_server = |at: &[&str], args: &[&str]| Edit::JsonServer {
             at: at.iter().chain(&["mcpServers"]).map(|key| key.to_string()).collect(),
             server: json!({"type": "stdio", "command": program, "args": args}),
@@ -81,7 +85,13 @@ impl Client {
         let toml_server = |args: &[&str]| {
             Edit::TomlServer(json!({"command": program, "args": args, "env_vars": PASSED_ON}))
         };
-        let (root, hooks) = (&repo.root, Edit::Hooks(self.hooks(scope, program)?));
+        let (root, hooks) = (&repo.root, self.hooks(scope, program)?);
+        let cursor_server = || {
+            part(
+                root.join(".cursor/mcp.json"),
+                json_server(&[], &["mcp", "-C", "${workspaceFolder}"]),
+            )
+        };
         Ok(match (self, scope) {
             (Self::Claude, Scope::Personal) => {
                 let (home, main) = (folder("CLAUDE_CONFIG_DIR", "")?, main_checkout(repo));
@@ -98,23 +108,26 @@ impl Client {
             // A repository's own .codex/ would have to be written and trusted in every worktree.
             (Self::Codex, Scope::Personal) => {
                 let home = folder("CODEX_HOME", ".codex")?;
-                let clone = format!("{}\n", repo.common_dir.display());
                 vec![
-                    part(
+                    user_wide(
                         home.join("config.toml"),
                         toml_server(&["mcp", "--if-connected", "codex"]),
                     ),
-                    part(home.join("hooks.json"), hooks),
-                    part(home.join("kontext-repositories"), Edit::Lines(clone)),
+                    user_wide(home.join("hooks.json"), hooks),
+                    listed_in(&home),
                 ]
             }
             (Self::Codex, Scope::Shared) => vec![
                 part(root.join(".codex/config.toml"), toml_server(&["mcp"])),
                 part(root.join(".codex/hooks.json"), hooks),
             ],
-            (Self::Cursor, _) => {
-                let server = json_server(&[], &["mcp", "-C", "${workspaceFolder}"]);
-                vec![part(root.join(".cursor/mcp.json"), server)]
+            // A repository has one file of hooks, which the team may have committed.
+            (Self::Cursor, Scope::Personal) => {
+                let home = home()?.join(".cursor");
+                vec![cursor_server(), user_wide(home.join("hooks.json"), hooks), listed_in(&home)]
+            }
+            (Self::Cursor, Scope::Shared) => {
+                vec![cursor_server(), part(root.join(".cursor/hooks.json"), hooks)]
             }
         })
     }
@@ -130,13 +143,14 @@ impl Client {
 
     pub(super) fn exclusion(self, repo: &Repo) -> Option<Part> {
         let rule = format!("# kontext connect {}\n/{}\n", self.name(), self.personal_file()?);
-        Some(Part { file: repo.exclude_file(), edit: Edit::Lines(rule) })
+        Some(Part { file: repo.exclude_file(), edit: Edit::Lines(rule), is_user_wide: false })
     }
 
     /// What is left for the user to do.
     pub(super) fn next_steps(self, scope: Scope) -> &'static [&'static str] {
         const COMMIT: &str = "Commit these files. For a teammate without kontext the hooks do nothing, and the MCP server shows as failed.";
         const TRUST_HOOKS: &str = "Codex skips hooks until you trust them: run /hooks in Codex.";
+        const ENABLE: &str = "Enable kontext in Cursor's MCP settings.";
         match (self, scope) {
             (Self::Claude, Scope::Personal) => &["Start a new Claude Code thread."],
             (Self::Claude, Scope::Shared) => {
@@ -146,28 +160,37 @@ impl Client {
             (Self::Codex, Scope::Shared) => {
                 &[COMMIT, "Codex reads .codex/ only once you trust the project.", TRUST_HOOKS]
             }
-            (Self::Cursor, Scope::Personal) => &["Enable kontext in Cursor's MCP settings."],
-            (Self::Cursor, Scope::Shared) => {
-                &["Commit this file.", "Enable kontext in Cursor's MCP settings."]
-            }
+            (Self::Cursor, Scope::Personal) => &[ENABLE],
+            (Self::Cursor, Scope::Shared) => &[COMMIT, ENABLE],
         }
     }
 
-    fn hooks(self, scope: Scope, program: &str) -> Result<Vec<(&'static str, Value)>> {
+    fn hooks(self, scope: Scope, program: &str) -> Result<Edit> {
         let (program, client) = (shlex::try_quote(program)?, self.name());
         let shared = if scope == Scope::Shared { " --shared" } else { "" };
-        let handlers = |hook: Hook, seconds: u32| {
-            // A missing or older kontext must not exit 2, which would block the agent's edit.
+        let handler = |hook: Hook, seconds: u32| {
+            // A missing or older kontext must not exit 2, which would block the agent's edit. The
+            // braces are for Cursor, which runs Claude Code's hooks too and appends a here-document.
             let call = format!("{program} agent-hook {} {client}{shared}", hook.name());
-            json!([{"type": "command", "command": call + " 2>/dev/null || true", "timeout": seconds}])
+            let command = format!("{{ {call} 2>/dev/null || true; }}");
+            json!({"type": "command", "command": command, "timeout": seconds})
         };
+        let (start, mut edit, end) =
+            (handler(Hook::Start, 10), handler(Hook::Edit, 5), handler(Hook::End, 3));
+        if self == Self::Cursor {
+            // Its hook before a tool is there to grant permission. The one after only adds context.
+            edit["matcher"] = "Write".into();
+            let events = vec![("sessionStart", start), ("postToolUse", edit), ("sessionEnd", end)];
+            return Ok(Edit::Hooks { events, version: Some(1) });
+        }
         let editors =
             if self == Self::Codex { "apply_patch" } else { "Edit|Write|MultiEdit|NotebookEdit" };
-        Ok(vec![
-            ("SessionStart", json!({"hooks": handlers(Hook::Start, 10)})),
-            ("PreToolUse", json!({"matcher": editors, "hooks": handlers(Hook::Edit, 5)})),
-            ("SessionEnd", json!({"hooks": handlers(Hook::End, 3)})),
-        ])
+        let events = vec![
+            ("SessionStart", json!({"hooks": [start]})),
+            ("PreToolUse", json!({"matcher": editors, "hooks": [edit]})),
+            ("SessionEnd", json!({"hooks": [end]})),
+        ];
+        Ok(Edit::Hooks { events, version: None })
     }
 }
 
@@ -190,6 +213,10 @@ pub(super) fn main_checkout(repo: &Repo) -> &Path {
 fn folder(variable: &str, at_home: &str) -> Result<PathBuf> {
     match env::var_os(variable).filter(|value| !value.is_empty()) {
         Some(folder) => Ok(std::path::absolute(folder)?),
-        None => Ok(env::home_dir().context("cannot find your home\nhint: set HOME")?.join(at_home)),
+        None => Ok(home()?.join(at_home)),
     }
+}
+
+fn home() -> Result<PathBuf> {
+    env::home_dir().context("cannot find your home\nhint: set HOME")
 }

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, anyhow};
 use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstRootNode};
+use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
 use serde_json::{Value, json};
 use toml_edit::{DocumentMut, Item, Table};
 
@@ -16,8 +16,12 @@ pub enum Edit {
         server: Value,
     },
     TomlServer(Value),
-    /// For each event, a group of handlers.
-    Hooks(Vec<(&'static str, Value)>),
+    Hooks {
+        /// For each event, a handler or a group that holds one.
+        events: Vec<(&'static str, Value)>,
+        /// Of the file's format, where the client wants that stated.
+        version: Option<u32>,
+    },
     Lines(String),
 }
 
@@ -28,10 +32,16 @@ impl Edit {
             Self::JsonServer { at, server } => {
                 in_json(text, at, is_wanted, |servers| Ok(json_server(servers, server, is_wanted)))
             }
-            Self::Hooks(groups) => in_json(text, &["hooks".into()], is_wanted, |events| {
-                let edit = |(event, group): &(&str, Value)| hook(events, event, group, is_wanted);
-                groups.iter().map(edit).try_fold(false, |any, changed| Ok(any | changed?))
-            }),
+            Self::Hooks { events, version } => {
+                let edited = in_json(text, &["hooks".into()], is_wanted, |found| {
+                    let edit = |(event, ours): &(&str, Value)| hook(found, event, ours, is_wanted);
+                    events.iter().map(edit).try_fold(false, |any, changed| Ok(any | changed?))
+                })?;
+                match version.filter(|_| edited != text) {
+                    Some(version) => in_json(&edited, &[], true, |top| Ok(versioned(top, version))),
+                    None => Ok(edited),
+                }
+            }
             Self::TomlServer(server) => toml_server(text, server, is_wanted),
             Self::Lines(lines) => Ok(match (find_lines(text, lines), is_wanted) {
                 (Some(at), false) => [&text[..at], &text[at + lines.len()..]].concat(),
@@ -50,7 +60,7 @@ impl Edit {
     pub fn subject(&self) -> &'static str {
         match self {
             Self::JsonServer { .. } | Self::TomlServer(_) => "the MCP server",
-            Self::Hooks(_) => "the hooks",
+            Self::Hooks { .. } => "the hooks",
             Self::Lines(lines) if lines.starts_with('#') => "a rule that hides the personal file",
             Self::Lines(_) => "this repository",
         }
@@ -133,37 +143,46 @@ fn json_server(servers: &CstObject, server: &Value, is_wanted: bool) -> bool {
     true
 }
 
-fn hook(events: &CstObject, event: &str, group: &Value, is_wanted: bool) -> Result<bool> {
+fn hook(events: &CstObject, event: &str, ours: &Value, is_wanted: bool) -> Result<bool> {
     if !is_wanted && events.get(event).is_none() {
         return Ok(false);
     }
-    let groups = events.array_value_or_create(event);
-    let groups = groups.with_context(|| format!("\"{event}\" is not a list"))?;
-    let command = |handler: &CstNode| Some(handler.to_serde_value()?["command"].take());
+    let list = events.array_value_or_create(event);
+    let list = list.with_context(|| format!("\"{event}\" is not a list"))?;
+    let our_command = &ours.pointer("/hooks/0").unwrap_or(ours)["command"];
+    let command = |handler: &CstNode| handler.to_serde_value()?.get("command").cloned();
     let (mut is_there, mut has_changed) = (false, false);
-    for found in groups.elements() {
-        let Some(handlers) = found.as_object().and_then(|it| it.array_value("hooks")) else {
-            continue;
-        };
-        for handler in handlers.elements() {
+    for found in list.elements() {
+        let group = found.as_object().and_then(|it| it.array_value("hooks"));
+        let handlers = || group.as_ref().map_or_else(|| vec![found.clone()], CstArray::elements);
+        for handler in handlers() {
             let command = command(&handler).unwrap_or_default();
-            if is_wanted && command == group["hooks"][0]["command"] {
+            if is_wanted && command == *our_command {
                 is_there = true;
             } else if command.as_str().is_some_and(calls_kontext) {
-                let is_alone = handlers.elements().len() == 1;
-                if is_alone { found.clone() } else { handler }.remove();
+                if handlers().len() == 1 { found.clone() } else { handler }.remove();
                 has_changed = true;
             }
         }
     }
     if is_wanted && !is_there {
-        groups.append(input(group));
+        list.append(input(ours));
         return Ok(true);
     }
     if has_changed {
         remove_if_empty(events, event);
     }
     Ok(has_changed)
+}
+
+/// The version comes with the first hook and goes with the last.
+fn versioned(top: &CstObject, version: u32) -> bool {
+    match (top.get("version"), top.get("hooks")) {
+        (None, Some(_)) => drop(top.insert(0, "version", input(&version.into()))),
+        (Some(stated), None) => stated.remove(),
+        _ => return false,
+    }
+    true
 }
 
 fn calls_kontext(command: &str) -> bool {

@@ -99,14 +99,18 @@ impl Plan {
     }
 
     fn remove(&mut self, repo: &Repo, parts: &[Part]) -> Result<()> {
+        let mut serves_others = false;
         for part in parts.iter().rev() {
+            if part.is_user_wide && serves_others {
+                continue;
+            }
             if let (Some(others), Edit::Lines(_)) = (self.add(part, false)?, &part.edit)
                 && !others.trim().is_empty()
             {
                 let list = part.file.display();
                 self.notes
                     .push(format!("The user-wide settings stay for the repositories in {list}."));
-                return Ok(());
+                serves_others = true;
             }
         }
         let is_used_in = |root: &PathBuf| {
@@ -123,7 +127,7 @@ impl Plan {
     }
 
     /// Returns the text that the file will have.
-    fn add(&mut self, Part { file, edit }: &Part, is_added: bool) -> Result<Option<String>> {
+    fn add(&mut self, Part { file, edit, .. }: &Part, is_added: bool) -> Result<Option<String>> {
         let before = read(file)?;
         let undone =
             before.as_deref().filter(|_| !is_added).and_then(|text| self.undone(file, text));

@@ -2,6 +2,7 @@
 //!
 //! A hook only ever adds context. It never fails, and never approves or blocks anything.
 
+mod event;
 mod fault;
 mod injection;
 mod shown;
@@ -10,10 +11,10 @@ use std::io::Read;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow};
-use serde::Deserialize;
+use anyhow::{Result, anyhow};
 use serde_json::{Value, json};
 
+use self::event::Event;
 pub use self::fault::Fault;
 use self::shown::Shown;
 use super::autopilot::Autopilot;
@@ -25,8 +26,7 @@ use crate::handoff::Resume;
 use crate::knowledge::paths;
 use crate::project::{Project, off_switch};
 use crate::recall::Recall;
-use crate::state::{State, files};
-use crate::transcript::patched_files;
+use crate::state::State;
 use crate::wording::BYTES_PER_TOKEN;
 
 /// In tokens. The first two together stay under what an injection may hold.
@@ -41,18 +41,6 @@ pub enum Hook {
     End,
 }
 
-/// What the client writes to a hook's standard input.
-#[derive(Deserialize)]
-struct Event {
-    session_id: String,
-    /// Set in a sub-agent, which has not seen what its parent was shown.
-    agent_id: Option<String>,
-    cwd: Option<PathBuf>,
-    source: Option<String>,
-    #[serde(default)]
-    tool_input: Value,
-}
-
 impl Hook {
     pub fn name(self) -> &'static str {
         match self {
@@ -65,10 +53,13 @@ impl Hook {
     /// The reply for the client, if there is anything to say. A failure is kept for `status`.
     pub fn answer(self, client: Client, scope: Scope, input: impl Read) -> Option<Value> {
         let event = Event::read(input);
-        let named = event.as_ref().ok().and_then(|event| event.cwd.as_deref());
+        let named = event.as_ref().ok().and_then(Event::dir);
         let dir = named.unwrap_or(Path::new(".")).canonicalize().ok()?;
         let repo = Repo::discover(&dir).ok()??;
-        if !is_in_charge(client, scope, &repo) {
+        // Cursor runs Claude Code's hooks as well as its own.
+        let is_cursors = event.as_ref().is_ok_and(Event::is_cursors);
+        let is_spare = is_cursors && client != Client::Cursor && Client::Cursor.serves(&repo);
+        if is_spare || !is_in_charge(client, scope, &repo) {
             return None;
         }
         let state = State::of(&repo);
@@ -85,7 +76,7 @@ impl Hook {
         let autopilot = Autopilot::of(&repo);
         if off_switch(&dir).is_some() || is_inside_adapter() {
             // Or else the run after some other thread would send this one.
-            return autopilot.spare(&event.session_id);
+            return autopilot.spare(event.session());
         }
         if self == Self::End {
             return autopilot.wake(&repo);
@@ -102,18 +93,24 @@ impl Hook {
         } else {
             ("PreToolUse", before_edit(&open()?, &event)?)
         };
-        if let Some(context) = context {
-            reply["hookSpecificOutput"] =
-                json!({"hookEventName": name, "additionalContext": context});
+        match context {
+            Some(context) if event.is_cursors() => {
+                reply["additional_context"] = context.into();
+            }
+            Some(context) => {
+                reply["hookSpecificOutput"] =
+                    json!({"hookEventName": name, "additionalContext": context});
+            }
+            None => {}
         }
         Ok(())
     }
 }
 
-/// Codex's personal hooks fire in every repository, and a client runs personal and shared ones alike.
+/// User-wide hooks fire in every repository, and a client runs personal and shared ones alike.
 fn is_in_charge(client: Client, scope: Scope, repo: &Repo) -> bool {
     match scope {
-        Scope::Personal => client != Client::Codex || client.is_connected(scope, repo),
+        Scope::Personal => client == Client::Claude || client.is_connected(scope, repo),
         Scope::Shared => !client.is_connected(Scope::Personal, repo),
     }
 }
@@ -151,24 +148,4 @@ fn before_edit(project: &Project, event: &Event) -> Result<Option<String>> {
     let context = injection::of(project, blocks)?;
     shown.save()?;
     Ok(context)
-}
-
-impl Event {
-    fn read(input: impl Read) -> Result<Self> {
-        let text = files::text_from(input).context("cannot read the client's event")?;
-        serde_json::from_str(&text).ok().context("the client's event is not the expected JSON")
-    }
-
-    /// Whose context window this is about.
-    fn reader(&self) -> String {
-        format!("{} {}", self.session_id, self.agent_id.as_deref().unwrap_or_default())
-    }
-
-    /// Claude Code names one file; Codex gives a patch.
-    fn edited_files(&self, dir: &Path) -> impl Iterator<Item = String> {
-        let field = |name: &str| self.tool_input[name].as_str();
-        let patched = patched_files(field("command").unwrap_or_default());
-        let named = field("file_path").or(field("notebook_path")).map(str::to_owned);
-        named.into_iter().chain(patched).map(|file| dir.join(file.trim()).display().to_string())
-    }
 }

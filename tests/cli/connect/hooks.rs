@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{CLAUDE_HOOKS, CODEX_HOOKS, context, fire, fire_with};
-use crate::world::World;
+use super::{CLAUDE_HOOKS, CODEX_HOOKS, context, fire, fire_with, parsed};
+use crate::world::{World, finish};
 
 const SHARED_HOOKS: &str = ".claude/settings.json";
 
@@ -80,6 +80,47 @@ fn codex_is_served_for_every_file_of_a_patch_and_only_where_connected() {
     assert!(context(&start("other")).contains("round half even"));
     assert_eq!(start("copy"), Value::Null);
     assert!(!world.root.join("copy/.git/kontext").exists());
+}
+
+/// As Cursor runs a hook: in its own folder, with the event in a here-document.
+fn fire_in_cursor(world: &World, handler: &Value, root: &str, file: &str) -> Option<String> {
+    let root = world.root.join(root);
+    let event = json!({
+        "conversation_id": "one", "session_id": "one", "cwd": "", "workspace_roots": [root],
+        "tool_input": {"file_path": root.join(file)},
+    });
+    let line = format!("{} <<'END'\n{event}\nEND", handler["command"].as_str().unwrap());
+    let mut shell = world.command("sh -c");
+    shell.arg(line).current_dir(&world.home);
+    let outcome = finish(shell, b"").success();
+    let reply = (!outcome.stdout.is_empty()).then(|| outcome.json())?;
+    assert_eq!(reply.as_object().unwrap().len(), 1, "{reply}");
+    Some(reply["additional_context"].as_str().unwrap().to_owned())
+}
+
+#[test]
+fn cursor_is_served_once_and_only_where_connected() {
+    let world = connected("claude");
+    let claudes = parsed(&world, CLAUDE_HOOKS)["hooks"]["SessionStart"][0]["hooks"][0].take();
+    assert!(fire_in_cursor(&world, &claudes, "shop", "").is_some());
+    world.run("connect cursor").success();
+    assert_eq!(fire_in_cursor(&world, &claudes, "shop", ""), None);
+
+    let settings = parsed(&world, "../home/.cursor/hooks.json");
+    assert_eq!(settings["version"], 1);
+    let fire = |event, root, file| fire_in_cursor(&world, &settings["hooks"][event][0], root, file);
+    assert!(fire("sessionStart", "shop", "").unwrap().contains("round half even"));
+    assert!(fire("postToolUse", "shop", "src/price.py").unwrap().contains("round half even"));
+    assert_eq!(fire("postToolUse", "shop", "src/price.py"), None);
+    world.commit_all("Record");
+    world.git("clone . ../copy");
+    assert_eq!(fire("sessionStart", "copy", ""), None);
+
+    world.run("-C ../copy connect cursor").success();
+    world.run("connect cursor --remove").success();
+    assert!(!world.repo.join(".cursor").exists());
+    assert_eq!(fire("sessionStart", "shop", ""), None);
+    assert_eq!(parsed(&world, "../home/.cursor/hooks.json"), settings);
 }
 
 #[test]

@@ -20,6 +20,15 @@ const THEIR_JSON: &str = r#"{
     "apple": []
 }
 "#;
+const THEIR_CURSOR_HOOKS: &str = r#"{
+  "version": 1,
+  "hooks": {
+    "postToolUse": [
+      { "command": "./Mine.sh" }
+    ]
+  }
+}
+"#;
 const THEIR_TOML: &str =
     "# Mine.\nmodel = 'o'  # Keep.\n\n[mcp_servers.docs]\ncommand = 'docs'\n\n[tui]\nx = 1\n";
 
@@ -78,9 +87,11 @@ fn files_keep_their_style_and_come_back_byte_for_byte() {
 
 #[test]
 fn removal_keeps_what_the_user_changed_meanwhile() {
-    for (client, file, text) in
-        [("claude", CLAUDE_HOOKS, THEIR_JSON), ("codex", CODEX_CONFIG, THEIR_TOML)]
-    {
+    for (client, file, text) in [
+        ("claude", CLAUDE_HOOKS, THEIR_JSON),
+        ("codex", CODEX_CONFIG, THEIR_TOML),
+        ("cursor", "../home/.cursor/hooks.json", THEIR_CURSOR_HOOKS),
+    ] {
         let world = World::new();
         world.write(file, text);
         world.run(&format!("connect {client}")).success();
