@@ -90,7 +90,11 @@ fn at_sign(text: Text, at: usize, found: &mut Vec<Span>) {
     match (text.before(at), text.at(at), text.at(at + 1)) {
         (_, b'@', _) => match logins::before_host(text, at) {
             Some(password) => add(found, Class::Secret, [password]),
-            None => add(found, Class::Email, email::find(text, at..at + 1)),
+            None => {
+                let Some(address) = email::find(text, at..at + 1) else { return };
+                add(found, Class::Secret, logins::after_email(text, address.end));
+                add(found, Class::Email, [address]);
+            }
         },
         (_, b'%', _) => {
             add(found, Class::Email, text.eat(at, "%40").and_then(|end| email::find(text, at..end)))

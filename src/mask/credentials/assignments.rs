@@ -5,11 +5,11 @@ use std::ops::Range;
 use bstr::ByteSlice;
 
 use super::labels::Label;
-use super::looks::is_sentence;
+use super::looks::{SECRET_WORDS, is_sentence};
 use super::prose;
 use super::values::{Sense, Tie, Value};
 use crate::mask::spelling::is_wordy;
-use crate::mask::text::{Text, Words, holds, is_blank, is_identifier};
+use crate::mask::text::{Text, Words, holds, is_blank, is_identifier, position, words_of};
 
 static SCHEMES: Words = Words::new(
     "bearer basic token digest apikey api-key key bot oauth negotiate ntlm jwt ssws splunk dpop \
@@ -31,6 +31,9 @@ pub fn find(text: Text, label: &Label, report: &mut impl FnMut(Range<usize>)) {
             return;
         }
     }
+    if label.sense == Sense::Token && b":=".contains(&text.at(next)) {
+        listed(text, next + 1, report);
+    }
     let found = assigned(text, label, next)
         .or_else(|| paired(text, label, closed))
         .or_else(|| spaced(text, label, next))
@@ -42,14 +45,20 @@ pub fn find(text: Text, label: &Label, report: &mut impl FnMut(Range<usize>)) {
 fn past_closers(text: Text, at: usize) -> usize {
     let end = text.run_end(at, 10, |byte| b"\"'`\\]*".contains(&byte));
     let end = text.run_start(end, end - at, |byte| byte == b'\\');
-    text.eat_any(end, &["&quot;", "%22", "[]"]).unwrap_or(end)
+    if text.at(end) == b'[' {
+        let size_end = text.run_end(end + 1, 4, |byte| byte.is_ascii_digit());
+        return text.eat(size_end, "]").unwrap_or(end);
+    }
+    text.eat_any(end, &["&quot;", "%22"]).unwrap_or(end)
 }
 
 /// `name = value`, with any of the signs that languages use for it.
 fn assigned(text: Text, label: &Label, sign: usize) -> Option<Range<usize>> {
     let is_tight = sign == label.name.end;
     let (after, tie) = match text.ahead(sign, 3) {
-        [b':', b':', ..] => return None,
+        [b':', b':', ..] | b"://" => return None,
+        // The default of an environment variable.
+        b"|| " | b"?? " if is_env_password(text, label) => (sign + 2, Tie::Assigned),
         b"||=" | b"??=" | b"%3A" => (sign + 3, Tie::Assigned),
         b"===" | b"!==" | b"\xe2\x86\x92" => (sign + 3, Tie::Mentioned),
         [b'=' | b'!', b'=', ..] | [b'|', b'|', ..] | [b'?', b'?', ..] | [b'-', b'>', ..] => {
@@ -79,20 +88,21 @@ fn assigned(text: Text, label: &Label, sign: usize) -> Option<Range<usize>> {
         return value.secret(label.sense, tie).filter(|_| is_alone && !is_entry);
     }
     let value = Value::read(text, start);
-    if label.sense == Sense::Token && SCHEMES.has(value.bytes().split(|&byte| byte == b' ').next()?)
+    if has_scheme(text, label, &value) {
+        return past_scheme(text, &value);
+    }
+    if tie == Tie::Literal
+        && !value.is_quoted
+        && let Some(whole) = delimited(text, label, start)
     {
-        let scheme_end = text.run_end(value.range.start, 20, |byte| byte > b' ');
-        let credential = Value::read(text, text.skip_blanks(scheme_end));
-        return credential.secret(Sense::Token, Tie::Literal).or_else(|| {
-            credential
-                .secret(Sense::Secret, Tie::Literal)
-                .filter(|_| !is_wordy(credential.bytes()) && credential.range.len() >= 8)
-        });
+        return Some(whole);
     }
     // A keyword argument is as tight as a shell's assignment, but it is followed by more code.
     let is_argument = b",)".contains(&text.at(value.range.end))
         && !label.is_upper_case(text)
-        && !label.is_flag(text);
+        && !label.is_flag(text)
+        && (text.before(label.name.start) != b','
+            || text.line_behind(label.name.start, 120).contains(&b'('));
     let is_openssl = is_tight && label.is(text, "pass") && text.at(sign) == b':' && start == after;
     let is_variable_in_yaml = text.at(sign) == b':'
         && label.is_upper_case(text)
@@ -108,6 +118,105 @@ fn assigned(text: Text, label: &Label, sign: usize) -> Option<Range<usize>> {
     passphrase(text, label, &value)
         .or_else(|| value.secret(label.sense, tie))
         .or_else(|| typed(text, label, start))
+        .or_else(|| past_yaml_property(text, label, &value))
+}
+
+fn is_env_password(text: Text, label: &Label) -> bool {
+    label.sense == Sense::Password && !text.slice(&label.cue).iter().any(u8::is_ascii_lowercase)
+}
+
+/// Whether `value` starts with the name of an HTTP authentication scheme.
+fn has_scheme(text: Text, label: &Label, value: &Value) -> bool {
+    let start = value.range.start;
+    let word = text.ahead(start, 24).split(|byte| b" \t\r\n\"'`".contains(byte)).next();
+    // Vendors invent their own, and none is as long as a credential.
+    let is_invented = |word: &[u8]| {
+        label.is(text, "authorization")
+            && text.at(start).is_ascii_uppercase()
+            && word.iter().all(|&byte| byte.is_ascii_alphabetic() || byte == b'-')
+            && text.at(start + word.len()) == b' '
+            && Value::read(text, start + word.len() + 1)
+                .secret(Sense::Token, Tie::Mentioned)
+                .is_some()
+    };
+    label.sense == Sense::Token
+        && word.is_some_and(|word| {
+            SCHEMES.has(word) || word.starts_with(b"AWS4-") || is_invented(word)
+        })
+}
+
+/// The credential of `Basic …`. That of `Digest` is one of its parameters.
+fn past_scheme(text: Text, value: &Value) -> Option<Range<usize>> {
+    let start = text.skip_blanks(text.run_end(value.range.start, 24, |byte| byte > b' '));
+    if text.eat(value.range.start, "digest ").is_some()
+        && let Some(name) = position(text.ahead(start, 800), "response=")
+    {
+        return Value::read(text, start + name + "response=".len())
+            .secret(Sense::Key, Tie::Literal);
+    }
+    let credential = Value::read(text, start);
+    // Named parameters are judged by their own names.
+    let name_end = text.run_end(start, 24, |byte| byte.is_ascii_alphabetic() || byte == b'_');
+    if text.at(name_end) == b'=' && text.at(name_end + 1).is_ascii_alphanumeric() {
+        return None;
+    }
+    credential.secret(Sense::Token, Tie::Literal).or_else(|| {
+        credential
+            .secret(Sense::Secret, Tie::Literal)
+            .filter(|_| !is_wordy(credential.bytes()) && credential.range.len() >= 8)
+    })
+}
+
+/// A value whose end is certain, so that it may hold any sign: that of a line in an env file, or
+/// of a field in a connection string.
+fn delimited(text: Text, label: &Label, start: usize) -> Option<Range<usize>> {
+    let is_password = label.sense == Sense::Password;
+    if is_password && text.before(label.name.start) == b';' {
+        let end = text.run_end(start, 64, |byte| !b";\"'=\\\r\n".contains(&byte));
+        let field = Value::within(text, start..end);
+        let is_spaced = text.at(end) == b';' && field.bytes().contains(&b' ');
+        return is_spaced.then(|| field.secret(label.sense, Tie::Literal))?;
+    }
+    let starts_line =
+        text.before(label.name.start) == b'\n' || text.is_after(label.name.start, "export ");
+    if !starts_line || !label.is_upper_case(text) || text.before(start) != b'=' {
+        return None;
+    }
+    let end = text.run_end(start, 200, |byte| byte > b' ' && byte != b'\\');
+    let line = Value::within(text, start..end);
+    let fits = if is_password {
+        // `settings.password` and `getenv("X")` are code.
+        !b"\"'`)],;.".contains(&text.before(end))
+            && !holds(line.bytes(), "&&")
+            && !words_of(line.bytes()).any(|word| SECRET_WORDS.has(word))
+    } else {
+        line.range.len() >= 8
+            && line.bytes().iter().all(|&byte| byte.is_ascii_lowercase() || byte == b':')
+            && label.is_surely_credential(text)
+    };
+    (fits && text.ends_line(end)).then(|| line.secret(Sense::Password, Tie::Literal))?
+}
+
+/// `password: &anchor …` and `password: !!str …`.
+fn past_yaml_property(text: Text, label: &Label, property: &Value) -> Option<Range<usize>> {
+    let is_property = matches!(property.bytes(), [b'&', _, ..] | [b'!', b'!', ..])
+        && text.is_after(property.range.start, ": ");
+    let value = Value::read(text, text.eat(property.range.end, " ").filter(|_| is_property)?);
+    let ends_line = text.ends_line(value.range.end + usize::from(value.is_quoted));
+    value.secret(label.sense, Tie::Mentioned).filter(|_| ends_line)
+}
+
+/// The keys in `["…", "…"]`, or in the items of a YAML list.
+fn listed(text: Text, mut at: usize, report: &mut impl FnMut(Range<usize>)) {
+    for index in 0..32 {
+        let past_space = |at| text.run_end(at, 80, |byte| byte.is_ascii_whitespace());
+        let signs = if index == 0 { ["[", "- "] } else { [",", "- "] };
+        let Some(item) = text.eat_any(past_space(at), &signs) else { return };
+        let value = Value::read(text, past_space(item));
+        let Some(key) = value.secret(Sense::Key, Tie::Assigned) else { return };
+        at = key.end + usize::from(value.is_quoted);
+        report(key);
+    }
 }
 
 /// Where the value starts, if the line ends at `at` or opens a YAML block or a code fence.
@@ -125,7 +234,7 @@ fn on_next_line(text: Text, at: usize) -> Option<usize> {
 /// `password: str = "…"` and `var password string = "…"`.
 fn typed(text: Text, label: &Label, kind: usize) -> Option<Range<usize>> {
     let sign = text.run_end(kind, 32, |byte| is_identifier(byte) || b" &'<>[]|?".contains(&byte));
-    let is_one_type = text[kind.min(sign)..sign].fields().count() <= 3;
+    let is_one_type = text.ahead(kind, sign - kind).fields().count() <= 3;
     let value = (text.at(sign) == b'=' && is_one_type && is_blank(text.before(sign)))
         .then(|| Value::read(text, text.skip_blanks(sign + 1)))?;
     value.secret(label.sense, Tie::Assigned).filter(|_| value.is_quoted)
@@ -177,7 +286,7 @@ fn is_tag(text: Text, label: &Label) -> bool {
 }
 
 /// The name is itself a value, and the secret comes next: in Kubernetes' `env`, .NET's settings,
-/// `define('DB_PASSWORD', '…')` and the default of `getenv`.
+/// `define('DB_PASSWORD', '…')`, the default of `getenv`, and a list of a command's arguments.
 fn paired(text: Text, label: &Label, closed: usize) -> Option<Range<usize>> {
     let is_quoted = closed > label.name.end;
     let tag_end = text.eat_any(closed, &["</key>", "</name>"]);
@@ -200,15 +309,32 @@ fn paired(text: Text, label: &Label, closed: usize) -> Option<Range<usize>> {
         };
         return value.secret(label.sense, Tie::Literal);
     }
+    if label.is_flag(text)
+        && holds(&text[closed..gap_end], "\n")
+        && let Some(item) = text.eat(gap_end, "- ")
+    {
+        let is_item = text.behind(label.name.start, 3).contains_str("- ");
+        let value = Value::read(text, item);
+        let is_alone = text.ends_line(value.range.end + usize::from(value.is_quoted));
+        let is_argument = is_item && is_alone && !value.bytes().starts_with(b"-");
+        return value.secret(label.sense, Tie::Assigned).filter(|_| is_argument);
+    }
     if !is_quoted {
         return None;
     }
-    let fallback = text.eat_any(gap_end, &["or ", "|| ", "?? ", "?: "]);
+    let fallback =
+        text.eat_any(gap_end, &["or ", "|| ", "?? ", "?: ", ".unwrap_or(", ".unwrap_or_else(|_| "]);
     let start = fallback.or((text.at(closed) == b',').then_some(gap_end))?;
     let value = Value::read(text, start);
-    let is_call =
-        text.behind(label.name.start, 3).contains(&b'(') && text.at(value.range.end + 1) == b')';
-    let tie = if is_call && label.is_upper_case(text) { Tie::Assigned } else { Tie::Mentioned };
+    if has_scheme(text, label, &value) {
+        return past_scheme(text, &value);
+    }
+    let is_first = text.behind(label.name.start, 3).contains(&b'(');
+    let is_default = is_first && text.at(value.range.end + 1) == b')' && label.is_upper_case(text)
+        || fallback.is_some() && is_env_password(text, label);
+    // A flag that comes first in a call is being declared, and not given.
+    let is_argument = label.is_flag(text) && !is_first && !value.bytes().starts_with(b"-");
+    let tie = if is_default || is_argument { Tie::Assigned } else { Tie::Mentioned };
     value.secret(label.sense, tie).filter(|_| value.is_quoted)
 }
 
@@ -249,29 +375,45 @@ fn spaced(text: Text, label: &Label, start: usize) -> Option<Range<usize>> {
     if label.sense == Sense::Password && text.at(start) == b'\'' {
         return Value::read(text, start).secret(label.sense, Tie::Assigned);
     }
-    text.eat(start, "string ").and_then(|_| typed(text, label, start))
+    if text.at(start) == b'"' {
+        // Gradle, nginx and Clojure. In a sentence, the quoted word may be a name.
+        let value = Value::read(text, start);
+        if has_scheme(text, label, &value) {
+            return past_scheme(text, &value);
+        }
+        let is_last =
+            text.ends_line(value.range.end + 1) || b";}".contains(&text.at(value.range.end + 1));
+        let is_setting = label.sense == Sense::Password && value.is_quoted && is_last;
+        return is_setting.then(|| value.secret(label.sense, Tie::Assigned))?;
+    }
+    if let Some(accessors) = text.eat(start, "{ get;") {
+        return typed(text, label, text.run_end(accessors, 24, |byte| byte != b'}') + 1);
+    }
+    text.eat_any(start, &["string ", "as string "]).and_then(|_| typed(text, label, start))
 }
 
 /// Each value of a `Cookie` or `Set-Cookie` header that is more than a preference, and where they end.
 fn cookies(text: Text, first: usize, report: &mut impl FnMut(Range<usize>)) -> usize {
     let mut at = first;
     while at < first + 3000 {
-        let equals = text.run_end(at, 80, |byte| is_identifier(byte) || b"-.".contains(&byte));
+        let equals = text.run_end(at, 80, |byte| is_identifier(byte) || b"-.[]%".contains(&byte));
         if text.at(equals) != b'='
             || !text.at(equals + 1).is_ascii_graphic()
             || text.at(equals + 1) == b'='
         {
             break;
         }
-        let end = text.run_end(equals + 1, 4096, |byte| {
+        let quotes = usize::from(text.at(equals + 1) == b'"');
+        let end = text.run_end(equals + 1 + quotes, 4096, |byte| {
             byte.is_ascii_graphic() && !b";\"'`\\".contains(&byte)
         });
         if !COOKIE_ATTRIBUTES.has(&text[at..equals]) {
-            Value::within(text, equals + 1..end)
+            Value::within(text, equals + 1 + quotes..end)
                 .secret(Sense::Token, Tie::Literal)
                 .into_iter()
                 .for_each(&mut *report);
         }
+        let end = end + quotes;
         if text.at(end) != b';' {
             return end;
         }

@@ -62,7 +62,8 @@ pub const FOREIGN_CUES: &[(&str, Sense)] = &[
 /// After the cue, these leave the name a secret's.
 static NEUTRAL: Words = Words::new(
     "value val data base b hex raw plain text string str prod production stage staging dev test \
-     live local old new current confirm confirmation primary secondary default hash key",
+     live local old new current confirm confirmation primary secondary default hash key \
+     admin root db",
 );
 /// After the cue, these make it the name of something about a secret.
 static DESCRIPTIVE: Words = Words::new(
@@ -78,12 +79,26 @@ static KEY_KINDS: Words = Words::new(
      client app application shared subscription service admin consumer deploy session hmac jwt \
      webhook write ingest server role aes crypto",
 );
-/// Before a cue, these make it something else.
+/// Before "pass", these leave no doubt that it is a password.
+static ACCOUNTS: Words = Words::new(
+    "db database mysql pg postgres redis mongo smtp mail email ftp ssh sudo become admin root user \
+     wifi",
+);
+/// Before "secret", these make it the secret itself, and not the name under which one is stored.
+static SECRET_KINDS: Words = Words::new("client jwt session");
+/// Before "password", these make it a button or a switch.
+static ACTIONS: Words = Words::new("show hide toggle forgot require requires");
+/// Before "key", "token" and the like, these make it something else.
 static OTHER_KINDS: Words = Words::new(
-    "public pub publishable site cache idempotency primary foreign sort partition row object s \
+    "public pub publishable site cache idempotency primary foreign sort partition row object \
      dedup dedupe lookup storage routing group trace request page next continuation pagination \
-     cancellation by com first second last single multi render all tests test mid low high s sur \
-     over under tres host gpg recv existing socket commit function method",
+     cancellation by first second last single multi all tests test host gpg recv existing socket \
+     commit function method",
+);
+/// The same before "pass".
+static OTHER_PASSES: Words = Words::new(
+    "by com sur over under tres first second last next single multi render function all tests \
+     mid low high",
 );
 
 pub struct Label {
@@ -117,20 +132,34 @@ impl Label {
         let cue = text.slice(&self.cue);
         let is_glued =
             text.before(self.cue.start).is_ascii_lowercase() && cue[0].is_ascii_lowercase();
-        let is_path =
-            text.before(self.name.start) == b'/' && is_identifier(text.before(self.name.start - 1));
+        let is_path = text.before(self.name.start) == b'/'
+            && is_identifier(text.before(self.name.start - 1))
+            && !["user/", "username/", "login/", "email/"]
+                .iter()
+                .any(|pair| text.is_after(self.name.start, pair) && text.at(self.name.end) == b':');
+        let is = |word: &str| cue.eq_ignore_ascii_case(word.as_bytes());
         Some(match self.sense {
             Sense::Pin if is_glued => return None,
             // In code, a pattern.
             _ if cue == b"_pat" && !kind.starts_with(b"git") => return None,
             _ if is_path => Sense::Key,
             Sense::Key if KEY_KINDS.has(kind) => Sense::Token,
+            Sense::Password if !is_bare && ACTIONS.has(kind) => Sense::Token,
             Sense::Password => Sense::Password,
             Sense::Secret if cue == b"PASS" && is_bare && text.at(self.cue.end) != b'=' => {
                 return None;
             }
-            Sense::Secret if cue.eq_ignore_ascii_case(b"pw") && !is_bare => Sense::Password,
-            Sense::Secret | Sense::Token if kind.eq_ignore_ascii_case(b"test") => self.sense,
+            Sense::Secret if !is_bare && is("pw") => Sense::Password,
+            Sense::Secret if !is_bare && is("pass") && ACCOUNTS.has(kind) => Sense::Password,
+            Sense::Secret if !is_bare && is("secret") && SECRET_KINDS.has(kind) => Sense::Password,
+            // "Let's pass", "the map's key".
+            _ if is_bare && kind == b"s" => return None,
+            Sense::Secret if is("pass") && OTHER_PASSES.has(kind) => return None,
+            Sense::Secret if kind.eq_ignore_ascii_case(b"existing") => return None,
+            Sense::Secret => Sense::Secret,
+            Sense::Token if kind.eq_ignore_ascii_case(b"test") => Sense::Token,
+            // Azure's names for what opens an account.
+            Sense::Key if matches!(kind, b"STORAGE" | b"FUNCTION") => Sense::Key,
             _ if OTHER_KINDS.has(kind) => return None,
             Sense::Key if cue == b"KEY" && !is_bare => Sense::Token,
             sense => sense,
@@ -161,6 +190,14 @@ impl Label {
 
     pub fn is(&self, text: Text, cue: &str) -> bool {
         text.eat(self.cue.start, cue) == Some(self.name.end)
+    }
+
+    /// As `API_KEY`, `ADMIN_TOKEN` and `REDIS_AUTH` are, and `SORT_KEY` and `EOS_TOKEN` are not.
+    pub fn is_surely_credential(&self, text: Text) -> bool {
+        let kind = words_of(&text[self.name.start..self.cue.start]).next_back();
+        self.cue.end == self.name.end
+            && kind
+                .is_some_and(|kind| KEY_KINDS.has(kind) || ACCOUNTS.has(kind) || kind == b"BASIC")
     }
 
     pub fn is_flag(&self, text: Text) -> bool {

@@ -1,10 +1,12 @@
-//! Finds a password by its place among colons: in a URL, a data source name or `.pgpass`.
+//! Finds a password by its place among colons: in a URL, a data source name or `.pgpass`, or
+//! after an email address.
 
 use std::ops::Range;
 
 use bstr::ByteSlice;
 
 use super::values::{Sense, Tie, Value};
+use crate::mask::spelling::has_both_cases;
 use crate::mask::text::{Text, is_base64_url, is_identifier};
 
 fn is_in_word(byte: u8) -> bool {
@@ -59,6 +61,16 @@ pub fn before_host(text: Text, sign: usize) -> Option<Range<usize>> {
         && is_identifier(text.before(start - 1))
         && text.before(text.run_start(start - 1, 64, is_base64_url)) != b'/';
     Value::within(text, start..sign).secret(Sense::Password, tie).filter(|_| has_user)
+}
+
+/// `address / password` and `address:password`, as test accounts are handed over.
+pub fn after_email(text: Text, end: usize) -> Option<Range<usize>> {
+    let value = Value::read(text, text.eat_any(end, &[" / ", ":"])?);
+    // After a colon, `scp` has a path.
+    let is_password = value.bytes().first().is_some_and(u8::is_ascii_alphabetic)
+        && value.bytes().find_byteset(b"/.:").is_none()
+        && (text.at(end) == b' ' || has_both_cases(value.bytes()));
+    is_password.then(|| value.secret(Sense::Password, Tie::Mentioned))?
 }
 
 /// The last field of `host:port:database:user:password`, from its first colon.

@@ -18,7 +18,25 @@ pub static ORDINARY: Words = Words::new(
      flag flags option options argument parameter field header variable await new function async lambda this self \
      return the a an and or not to is was in for from with as if of by when that it you please will \
      must should can instead only here above below same see use set reset change changed include \
-     omit inherit write read bcrypt scrypt sha md5 trust",
+     omit inherit write read bcrypt scrypt sha md5 trust because but then which unless since \
+     explicitly directly always never hash data confirm forgotten new-password current-password \
+     passwort kennwort wachtwoord contraseña senha heslo",
+);
+/// What is said of a password, where the word's ending does not show that it is no noun.
+static DESCRIPTIONS: Words = Words::new(
+    "weak strong short long good fine okay right safe unsafe secure insecure simple easy hard \
+     complex random unique common public private static dynamic fake real stale fresh bogus junk \
+     garbage gone lost sent kept held left shown seen known given taken stolen chosen written \
+     broken frozen thrown built made done bound split found told spent there elsewhere somewhere \
+     nowhere everywhere anywhere inside outside inline local remote global internal external \
+     identical equal different absent present current blank clear cleartext readonly open free \
+     mine yours ours theirs anything something nothing everything whatever enough either neither \
+     both next last first back again too also ready dead numeric alphanumeric ascii unicode binary \
+     literal important relevant irrelevant redundant sufficient insufficient permanent persistent \
+     transient consistent inconsistent constant critical crucial essential trivial confidential \
+     ephemeral obsolete unused unsent unclear legacy opaque bigger longer shorter weaker stronger \
+     better worse safer older newer expire match work fail authentication login support protection \
+     recovery storage manager policy rotation validation verification check checks fields hashes",
 );
 static PLACEHOLDER_WORDS: Words = Words::new(
     "your yours here placeholder example dummy redacted removed replace replaceme changeme insert \
@@ -32,7 +50,8 @@ static TECHNICAL: Words = Words::new(
 pub static SECRET_WORDS: Words =
     Words::new("password passwd pass pwd pw secret token key credentials");
 static MESSAGE_WORDS: Words = Words::new(
-    "password passwords passphrase token required must should invalid please enter not too used characters for of",
+    "password passwords passphrase token required must should invalid please enter not too used characters for of \
+     passe",
 );
 static ENDINGS: Words = Words::new(
     "txt json yaml yml toml env pem key crt p12 pfx jks enc gpg md rs py js ts tsx go rb java sh \
@@ -153,6 +172,33 @@ pub fn is_sentence(value: &[u8]) -> bool {
         || value.chars().all(|letter| !letter.is_ascii() && letter.is_alphabetic())
 }
 
+/// An adjective, a participle or an adverb: "mandatory", "rotated", "case-sensitive", "read-only".
+pub fn is_description(word: &[u8]) -> bool {
+    const SUFFIXES: [&str; 12] =
+        ["ed", "ing", "ly", "able", "ible", "less", "ive", "ous", "ful", "atory", "ary", "ific"];
+    let is_listed = |word: &[u8]| ORDINARY.has(word) || DESCRIPTIONS.has(word);
+    let has_suffix = |word: &[u8]| {
+        SUFFIXES.iter().any(|suffix| {
+            word.to_ascii_lowercase().strip_suffix(suffix.as_bytes()).is_some_and(|stem| {
+                // "Spring" and "Fred" have no verb before the ending.
+                stem.find_byteset(b"aeiouy").is_some()
+            })
+        })
+    };
+    is_technical(word)
+        || word.starts_with(b"per-")
+        || words_of(word).next_back().is_some_and(|last| is_listed(last) || has_suffix(last))
+}
+
+/// As in `cart_items_v2`.
+pub fn is_versioned_name(value: &[u8]) -> bool {
+    let name = value.trim_end_with(|digit| digit.is_ascii_digit());
+    matches!(name, [.., b'_' | b'-' | b'.' | b':', b'v'])
+        && value.len() - name.len() <= 2
+        && !has_digit(name)
+        && is_wordy(name)
+}
+
 /// As in `PASSWORD_FIELD = "user_password"`.
 pub fn names_a_secret(value: &[u8]) -> bool {
     let mut words = words_of(value);
@@ -201,6 +247,12 @@ pub fn is_invented(value: &[u8]) -> bool {
         && !is_technical(value)
 }
 
+/// `Blake1985` and `win12345` are no algorithms: few of those have so long a number.
+fn is_name_and_year(name: &[u8], rest: &[u8]) -> bool {
+    static STANDARDS: Words = Words::new("rfc iso cve rsa");
+    rest.len() >= 4 && digits(rest) == rest.len() && !STANDARDS.has(name)
+}
+
 /// `argon2id`, `AES-256-GCM`, `v2.1.0`, `12-character`, `2024-01-15T10:00Z`.
 fn is_technical(value: &[u8]) -> bool {
     let letters = value.iter().take_while(|byte| byte.is_ascii_alphabetic()).count();
@@ -214,7 +266,7 @@ fn is_technical(value: &[u8]) -> bool {
             && if letters <= 2 {
                 words_of(rest).all(|word| word.len() > 3 && is_wordy(word))
             } else {
-                value.len() <= 24
+                value.len() <= 24 && !is_name_and_year(&value[..letters], rest)
             }
     };
     is_plain && (is_amount || is_named()) || value.starts_with(b"0x") && value.len() <= 10

@@ -5,8 +5,8 @@ use std::ops::Range;
 use bstr::ByteSlice;
 
 use super::looks::{
-    ORDINARY, SECRET_WORDS, is_code, is_composed, is_generated, is_invented, is_location,
-    is_placeholder, is_reference, is_sentence, names_a_secret,
+    ORDINARY, SECRET_WORDS, is_code, is_composed, is_description, is_generated, is_invented,
+    is_location, is_placeholder, is_reference, is_sentence, is_versioned_name, names_a_secret,
 };
 use crate::mask::spelling::{digits, has_both_cases, is_uuid, is_wordy};
 use crate::mask::text::{Text, is_identifier, words_of};
@@ -97,8 +97,9 @@ impl<'a> Value<'a> {
             (Sense::Token, _) if is_number => value.len() >= 16,
             (Sense::Token, _) => {
                 let is_plain = self.is_quoted || tie == Tie::Literal;
-                is_generated(value, 8)
-                    || value.len() >= 8 && is_invented(value) && (is_plain || !self.is_variable())
+                let is_made_up =
+                    || value.len() >= 8 && is_invented(value) && (is_plain || !self.is_variable());
+                (is_generated(value, 8) || is_made_up()) && !is_versioned_name(value)
             }
             (Sense::Password, Tie::Literal | Tie::Assigned) if is_number => value.len() >= 4,
             _ if is_number => value.len() >= 6,
@@ -136,16 +137,21 @@ impl<'a> Value<'a> {
                 && value.len() >= 10
                 && !words_of(value).next_back().is_some_and(|word| ORDINARY.has(word))
         };
+        let is_capitalised = || {
+            self.text.is_after(self.range.start, ": ")
+                && value[1..].iter().all(u8::is_ascii_lowercase)
+                && !is_description(value)
+        };
         value.len() >= 4
             && value[0].is_ascii_alphabetic()
-            && (!is_name || is_in_yaml())
+            && (!is_name || is_in_yaml() || is_capitalised())
             && self.text.ends_line(self.range.end)
     }
 }
 
 /// Steps over what only changes a string's type: `b"…"`, `Some("…")`, `[]byte("…")`.
 fn past_wrapper(text: Text, at: usize) -> usize {
-    const WRAPPERS: [&str; 15] = [
+    const WRAPPERS: &[&str] = &[
         "aws.String(",
         "ptr.To(",
         "crypt(",
@@ -154,6 +160,13 @@ fn past_wrapper(text: Text, at: usize) -> usize {
         "u",
         "@",
         "N",
+        "L",
+        "f",
+        "$",
+        "r#",
+        "Field(default=",
+        "SecretString::from(",
+        "SecretString::new(",
         "Some(",
         "[]byte(",
         "SecretStr(",
@@ -162,7 +175,7 @@ fn past_wrapper(text: Text, at: usize) -> usize {
         "new String(",
         "Buffer.from(",
     ];
-    let quote = text.run_end(at, 14, |byte| !b"\"'\n".contains(&byte));
+    let quote = text.run_end(at, 20, |byte| !b"\"'\n".contains(&byte));
     let is_wrapper = |wrapper: &&str| text.ahead(at, quote - at) == wrapper.as_bytes();
     if b"\"'".contains(&text.at(quote)) && WRAPPERS.iter().any(is_wrapper) { quote } else { at }
 }

@@ -12,6 +12,9 @@ static NOT_DOMAINS: Words = Words::new(
      txt log lock patch diff tgz gz tar wasm map node service socket timer target slice mount conf \
      weight weights shape",
 );
+/// Those that are no method's name.
+static COMMON_DOMAINS: Words =
+    Words::new("com org net edu gov io co uk de fr es it nl pl cz ch ru cn jp kr br au ca");
 
 /// `sign` is an `@`, or the `%40` that stands for one in a web address.
 pub fn find(text: Text, sign: Range<usize>) -> Option<Range<usize>> {
@@ -22,7 +25,9 @@ pub fn find(text: Text, sign: Range<usize>) -> Option<Range<usize>> {
         .run_start(start, 200, |byte| byte > b' ' && !b"/\"',;?&".contains(&byte))
         .saturating_sub(3)..start];
     let is_login = word.starts_with(b"://") && sign.len() == 1;
-    (!is_remote && !is_login && text.at(end) != b'(').then_some(start..end)
+    // In Python, `a@b.dot(c)` multiplies matrices.
+    let is_call = text.at(end) == b'(' && !text.follows(end, 1, &COMMON_DOMAINS);
+    (!is_remote && !is_login && !is_call).then_some(start..end)
 }
 
 fn is_letter(letter: char) -> bool {

@@ -1,4 +1,4 @@
-//! The rules against their examples, and against the cases in `fixtures/mask`.
+//! The rules against their examples, and against the cases in `fixtures/mask` and beside this file.
 
 mod custom;
 mod keys;
@@ -11,10 +11,12 @@ use super::credentials::idioms::IDIOMS;
 use super::{Class, Masker};
 use crate::config::Secrets;
 
-const CASES: [&str; 3] = [
+const CASES: [&str; 5] = [
     include_str!("../../../fixtures/mask/credentials.txt"),
     include_str!("../../../fixtures/mask/personal.txt"),
     include_str!("../../../fixtures/mask/harmless.txt"),
+    include_str!("sentences.txt"),
+    include_str!("look_alikes.txt"),
 ];
 
 fn masker() -> Masker {
@@ -92,6 +94,17 @@ fn cases_hold_among_other_lines_with_windows_line_ends() {
         &masker(),
         cases.map(|case| format!("Above.\n{case}\nBelow.\n").replace('\n', "\r\n")),
     );
+}
+
+#[test]
+fn a_case_may_be_cut_off_anywhere() {
+    let masker = masker();
+    for case in CASES.iter().flat_map(|fixture| cases(fixture, 1)).map(|case| unbracketed(&case)) {
+        for (cut, _) in case.char_indices().take(120) {
+            masker.mask(&case[..cut]);
+            masker.mask(&case[cut..]);
+        }
+    }
 }
 
 #[test]
