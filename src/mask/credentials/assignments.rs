@@ -5,7 +5,7 @@ use std::ops::Range;
 use bstr::ByteSlice;
 
 use super::labels::Label;
-use super::looks::{SECRET_WORDS, is_sentence};
+use super::looks::{SECRET_WORDS, is_description, is_sentence};
 use super::prose;
 use super::values::{Sense, Tie, Value};
 use crate::mask::spelling::is_wordy;
@@ -192,6 +192,8 @@ fn delimited(text: Text, label: &Label, start: usize) -> Option<Range<usize>> {
     } else {
         line.range.len() >= 8
             && line.bytes().iter().all(|&byte| byte.is_ascii_lowercase() || byte == b':')
+            && !line.bytes().starts_with(b"your")
+            && !is_description(line.bytes())
             && label.is_surely_credential(text)
     };
     (fits && text.ends_line(end)).then(|| line.secret(Sense::Password, Tie::Literal))?

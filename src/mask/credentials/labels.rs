@@ -5,6 +5,9 @@ use std::ops::Range;
 use super::values::Sense;
 use crate::mask::text::{Text, Words, is_identifier, words_of};
 
+/// How much of a name is read before its cue.
+const LONGEST_PREFIX: usize = 64;
+
 /// The endings that make a word a label.
 pub const CUES: &[(&str, Sense)] = &[
     ("password", Sense::Password),
@@ -110,7 +113,8 @@ pub struct Label {
 impl Label {
     pub fn around(text: Text, cue: Range<usize>, sense: Sense) -> Option<Self> {
         let belongs = |byte| is_identifier(byte) || b"-.".contains(&byte);
-        let start = text.past_escape(text.run_start(cue.start, 64, belongs)).min(cue.start);
+        let start =
+            text.past_escape(text.run_start(cue.start, LONGEST_PREFIX, belongs)).min(cue.start);
         let end = if text.before(cue.end).is_ascii() {
             text.run_end(cue.end, 48, belongs)
         } else {
@@ -201,7 +205,8 @@ impl Label {
     }
 
     pub fn is_flag(&self, text: Text) -> bool {
-        text.at(self.name.start) == b'-'
+        // The name may be the tail of a token that was too long to read.
+        text.at(self.name.start) == b'-' && self.cue.start - self.name.start < LONGEST_PREFIX
     }
 
     /// As the names of environment variables are.

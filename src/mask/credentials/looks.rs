@@ -36,7 +36,9 @@ static DESCRIPTIONS: Words = Words::new(
      transient consistent inconsistent constant critical crucial essential trivial confidential \
      ephemeral obsolete unused unsent unclear legacy opaque bigger longer shorter weaker stronger \
      better worse safer older newer expire match work fail authentication login support protection \
-     recovery storage manager policy rotation validation verification check checks fields hashes",
+     recovery storage manager policy rotation validation verification check checks fields hashes \
+     continue unlock generic compliant independent dependent accurate inaccurate nonempty small \
+     large big tiny dirty clean falsy truthy over side time date label whitespace",
 );
 static PLACEHOLDER_WORDS: Words = Words::new(
     "your yours here placeholder example dummy redacted removed replace replaceme changeme insert \
@@ -174,8 +176,10 @@ pub fn is_sentence(value: &[u8]) -> bool {
 
 /// An adjective, a participle or an adverb: "mandatory", "rotated", "case-sensitive", "read-only".
 pub fn is_description(word: &[u8]) -> bool {
-    const SUFFIXES: [&str; 12] =
-        ["ed", "ing", "ly", "able", "ible", "less", "ive", "ous", "ful", "atory", "ary", "ific"];
+    const SUFFIXES: &[&str] = &[
+        "ed", "ing", "ly", "able", "ible", "less", "ive", "ous", "ful", "atory", "ary", "ific",
+        "atic", "itten", "case",
+    ];
     let is_listed = |word: &[u8]| ORDINARY.has(word) || DESCRIPTIONS.has(word);
     let has_suffix = |word: &[u8]| {
         SUFFIXES.iter().any(|suffix| {

@@ -7,6 +7,7 @@ pub mod keys;
 pub mod labels;
 pub mod logins;
 mod looks;
+mod plain_words;
 mod prose;
 pub mod random;
 pub mod tokens;

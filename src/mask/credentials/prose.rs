@@ -2,91 +2,21 @@
 
 use std::ops::Range;
 
-use bstr::ByteSlice;
-
 use super::labels::Label;
-use super::looks::{ORDINARY, is_description};
+use super::plain_words;
 use super::values::{Sense, Tie, Value};
 use crate::mask::span::marks;
 use crate::mask::spelling::{has_both_cases, is_hex};
-use crate::mask::text::{Text, Words, is_blank};
+use crate::mask::text::{Text, is_blank};
 
 /// How many words may stand between the label and its value.
 const MOST_WORDS: usize = 8;
-
-/// What follows these is supposed, asked or demanded, and not told.
-static SUPPOSING: Words = Words::new(
-    "if when whenever whether unless until once while where why how what ensure ensures sure check \
-     checks verify verifies assert asserts no every each any a an whose",
-);
-static CHANGING: Words = Words::new("set reset changed change updated");
-static BEFORE_USER: Words = Words::new("as user username login");
 
 pub fn find(text: Text, label: &Label, after: usize) -> Option<Range<usize>> {
     let after = if text.eat(label.name.end, "'s ").is_some() { label.name.end } else { after };
     following(text, label, after)
         .or_else(|| preceding(text, label))
-        .or_else(|| plain_word(text, label, after))
-}
-
-/// "The password is sunshine." Nothing in the word gives it away, so the whole clause must fit.
-fn plain_word(text: Text, label: &Label, after: usize) -> Option<Range<usize>> {
-    if label.sense != Sense::Password || label.is_flag(text) || label.is(text, "pwd") {
-        return None;
-    }
-    let start = past_telling(text, label, after)?;
-    let value = Value::read(text, start);
-    let word = value.bytes().trim_end_with(|sign| sign == '!');
-    let is_word = word.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'-');
-    if !is_word
-        || word.len() < 4
-        || is_ticket(word)
-        || text.follows(label.name.start, 3, &SUPPOSING)
-    {
-        return None;
-    }
-    let words = text.run_end(start, 240, |byte| byte.is_ascii_lowercase() || byte == b' ');
-    let phrase = Value::within(text, start..start + text.get(start..words)?.trim_end().len());
-    let is_phrase = label.is(text, "passphrase")
-        && phrase.bytes().fields().count() >= 3
-        && !phrase.bytes().fields().any(|word| ORDINARY.has(word))
-        && !is_description(word);
-    if is_phrase {
-        return phrase.secret(Sense::Password, Tie::Literal);
-    }
-    let end = value.range.end + usize::from(value.is_quoted);
-    let ends_clause = text.ends_line(end)
-        || text.before(end) == b'!'
-        || b".,;)\"".contains(&text.at(end))
-        || text.eat_any(end, &[" and ", " but ", " (", " - ", " —", " now", " for now"]).is_some();
-    let is_told = ends_clause && (value.is_quoted || !is_description(word));
-    is_told.then(|| value.secret(Sense::Password, Tie::Literal))?
-}
-
-/// Steps over the words that announce a password: "is", "for staging is now", "to" after "set".
-fn past_telling(text: Text, label: &Label, after: usize) -> Option<usize> {
-    const VERBS: [&str; 4] = [" is: ", " is ", " was ", " lautet "];
-    let mut at = after;
-    if let Some(owner) = text.eat_any(at, &[" for ", " of ", " on "]) {
-        at = owner - 1;
-        for _ in 0..4 {
-            if text.at(at) != b' ' || text.eat_any(at, &VERBS).or(text.eat(at, " to ")).is_some() {
-                break;
-            }
-            at = text.run_end(at + 1, 40, |byte| byte > b' ' && !b",;".contains(&byte));
-        }
-    }
-    if let Some(end) = text.eat_any(at, &VERBS) {
-        return text.eat_any(end, &["now ", "still ", "just ", "set to "]).or(Some(end));
-    }
-    if let Some(end) = text.eat(at, " to ") {
-        return text.follows(label.name.start, 3, &CHANGING).then_some(end);
-    }
-    // "as ana with password sunshine"
-    let link =
-        [" with ", " and ", ", "].iter().find(|link| text.is_after(label.name.start, link))?;
-    let user = text.run_start(label.name.start - link.len(), 40, |byte| byte > b' ');
-    text.eat(after, " ").filter(|_| text.follows(user, 1, &BEFORE_USER))
+        .or_else(|| plain_words::find(text, label, after))
 }
 
 fn following(text: Text, label: &Label, after: usize) -> Option<Range<usize>> {
@@ -152,7 +82,7 @@ fn is_password_like(word: &[u8]) -> bool {
 }
 
 /// `SHOP-1234` or `#1234`.
-fn is_ticket(word: &[u8]) -> bool {
+pub fn is_ticket(word: &[u8]) -> bool {
     let mut parts = word.splitn(2, |byte| b"-#".contains(byte));
     parts.next().is_some_and(|project| project.iter().all(u8::is_ascii_uppercase))
         && parts.next().is_some_and(|number| number.iter().all(u8::is_ascii_digit))

@@ -88,9 +88,18 @@ fn is_body(family: &Family, body: &[u8]) -> bool {
             has_both_cases(body) && is_noise(body)
                 || body.split(|byte| b"-_".contains(byte)).any(is_drawn)
         }
-        Body::Url | Body::Base64 | Body::Path => has_digit(body) || !is_wordy(body),
+        Body::Url | Body::Base64 | Body::Path => {
+            has_digit(body) || !is_wordy(body) || has_scattered_capitals(body)
+        }
     };
     body.len() >= family.shortest && fits() && !is_placeholder(body)
+}
+
+/// Now and then a short random body reads like words, but few names have so many capitals.
+fn has_scattered_capitals(body: &[u8]) -> bool {
+    let capitals = body.iter().filter(|byte| byte.is_ascii_uppercase()).count();
+    let small = body.iter().filter(|byte| byte.is_ascii_lowercase()).count();
+    capitals * 5 >= body.len() && small * 4 >= body.len()
 }
 
 /// The families that have no prefix, but a mark further in. `word` is letters and digits.
