@@ -82,7 +82,7 @@ fn is_body(family: &Family, body: &[u8]) -> bool {
         Body::Capitals => {
             !body.iter().any(u8::is_ascii_lowercase) && (body.len() == 16 || has_digit(body))
         }
-        Body::Noise => !is_wordy(body),
+        Body::Noise => !is_wordy(body) || has_scattered_capitals(body),
         Body::DashedNoise => {
             let is_drawn = |part: &[u8]| part.len() >= 10 && !is_wordy(part);
             has_both_cases(body) && is_noise(body)
@@ -99,7 +99,7 @@ fn is_body(family: &Family, body: &[u8]) -> bool {
 fn has_scattered_capitals(body: &[u8]) -> bool {
     let capitals = body.iter().filter(|byte| byte.is_ascii_uppercase()).count();
     let small = body.iter().filter(|byte| byte.is_ascii_lowercase()).count();
-    capitals * 5 >= body.len() && small * 4 >= body.len()
+    capitals * 3 >= body.len() && small * 4 >= body.len()
 }
 
 /// The families that have no prefix, but a mark further in. `word` is letters and digits.
@@ -114,7 +114,9 @@ fn marked(text: Text, word: Range<usize>) -> Option<Range<usize>> {
     if text.at(end) == b'~' && is_azure() {
         let belongs = |byte| is_base64_url(byte) || b"~.".contains(&byte);
         let end = text.run_end(end, 40, belongs);
-        return Some(word.end.saturating_sub(5)..end - usize::from(text.before(end) == b'.'));
+        return Some(
+            text.run_start(word.end, 5, belongs)..end - usize::from(text.before(end) == b'.'),
+        );
     }
     match letters {
         [b'e', b'y', b'J', ..] if is_signed(text, start) => rest(end),
