@@ -31,6 +31,7 @@ mod state;
 
 pub mod git;
 
+mod bits;
 pub mod digest;
 mod error;
 mod parallel;

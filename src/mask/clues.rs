@@ -1,17 +1,19 @@
-//! One pass that finds the few places worth a closer look, 64 bytes at a time and without branches.
+//! One pass that finds the few places worth a closer look, 512 bytes at a time and with few branches.
 
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x64};
 
-use super::endings::Endings;
+use super::endings::{Endings, WINDOW};
 use super::text::{ByteSet, Text};
+use crate::bits::{BLOCK, Bits, LANES, each_place, within};
 
 /// No credential that is known by its shape alone is shorter.
-const LONG_RUN: usize = 20;
+const LONG_RUN: u32 = 20;
 /// As short as an address gets: `8.8.8.8`.
-const LONG_NUMBER: usize = 7;
+const LONG_NUMBER: u32 = 7;
+const SEPARATORS_IN_A_ROW: usize = 3;
 
 pub enum Clue {
     /// A long run of the bytes that tokens are made of, which is not spelled as
@@ -49,52 +51,61 @@ pub fn scan(text: Text, endings: &Endings, report: &mut dyn FnMut(Clue)) {
 
 #[inline(always)]
 fn scan_with<S: Simd>(simd: S, text: Text, endings: &Endings, report: &mut dyn FnMut(Clue)) {
-    let (mut earlier, mut run_end, mut edge) = ([0; 8], 0, [0; 72]);
-    for base in (0..=text.len()).step_by(64) {
-        // A block and the eight bytes before it, padded at either end of the text.
-        let inner = text.get(base.wrapping_sub(8)..).and_then(<[u8]>::first_chunk);
-        let window: &[u8; 72] = inner.unwrap_or_else(|| {
-            let (behind, ahead) = (text.behind(base, 8), text.ahead(base, 64));
-            edge = [0; 72];
-            edge[8 - behind.len()..8].copy_from_slice(behind);
-            edge[8..8 + ahead.len()].copy_from_slice(ahead);
-            &edge
-        });
-        let kinds = kinds(u8x64::from_slice(simd, &window[8..]));
-        // The low halves hold the block before, so that a run is seen across the edge.
-        let [lower, upper, digit, in_run, separator, sign, blank, foreign] =
-            std::array::from_fn(|kind| u128::from(kinds[kind]) << 64 | u128::from(earlier[kind]));
-        earlier = kinds;
-        let in_block = |bits: u128| positions((bits >> 64) as u64);
+    // For each kind of byte: the block before the stripe, then the stripe's own.
+    let (mut seen, mut run_end, mut edge) = ([[0; LANES + 1]; 8], 0, [0; WINDOW]);
+    for start in (0..=text.len()).step_by(LANES * BLOCK) {
+        let mut cues = [0; LANES];
+        for words in &mut seen {
+            *words = std::array::from_fn(|lane| if lane == 0 { words[LANES] } else { 0 });
+        }
+        for lane in 0..LANES.min((text.len() - start) / BLOCK + 1) {
+            let window = window(text, start + lane * BLOCK, &mut edge);
+            let kinds = kinds(u8x64::from_slice(simd, &window[WINDOW - BLOCK..]));
+            let [after_lower, after_upper] = [0, 1].map(|it| kinds[it] << 1 | seen[it][lane] >> 63);
+            cues[lane] = endings.among(window, !kinds[0] & (after_lower | after_upper & !kinds[1]));
+            seen.iter_mut().zip(kinds).for_each(|(words, word)| words[lane + 1] = word);
+        }
+        let [lower, upper, digit, in_run, separator, sign, blank, foreign] = &seen;
+        let [lower, upper] = [Bits::new(simd, lower), Bits::new(simd, upper)];
+        let digit = Bits::new(simd, digit);
+        let is_near_odd = !(!odd_spelling(digit, lower, upper)).reaching::<LONG_RUN>();
+        let runs = (Bits::new(simd, in_run).reaching::<LONG_RUN>() & is_near_odd).firsts().words();
+        let mut numeric = digit;
+        for _ in 0..SEPARATORS_IN_A_ROW {
+            numeric = digit | Bits::new(simd, separator) & numeric << 1;
+        }
+        let numbers = numeric.reaching::<LONG_NUMBER>().firsts().words();
+        let signs = (Bits::new(simd, sign) << 1 & !Bits::new(simd, blank)).words();
 
-        for end in in_block(!lower & (lower << 1 | upper << 1 & !upper)) {
-            if endings
-                .may_end(u64::from_le_bytes(std::array::from_fn(|index| window[end % 64 + index])))
-            {
-                report(Clue::Ending(base + end));
+        each_place(cues, |end| report(Clue::Ending(start + end)));
+        each_place(runs, |at| {
+            if start + at >= run_end {
+                run_end = text.run_end(start + at, usize::MAX, is_in_run);
+                report(Clue::Run(text.run_start(start + at, usize::MAX, is_in_run)..run_end));
             }
-        }
-        let long_runs = reaching::<LONG_RUN>(in_run);
-        if long_runs >> 64 != 0 {
-            let is_near_odd = !reaching::<LONG_RUN>(!odd_spelling(digit, lower, upper));
-            for at in in_block(firsts(long_runs & is_near_odd)).map(|bit| base + bit) {
-                if at >= run_end {
-                    run_end = text.run_end(at, usize::MAX, is_in_run);
-                    report(Clue::Run(text.run_start(at, usize::MAX, is_in_run)..run_end));
-                }
+        });
+        each_place(numbers, |end| report(Clue::Number(start + end + 1 - LONG_NUMBER as usize)));
+        each_place(signs, |after| report(Clue::Sign(start + after - 1)));
+        if foreign[1..] != [0; LANES] {
+            for lane in (0..LANES).filter(|lane| foreign[lane + 1] != 0) {
+                report(Clue::Foreign(start + lane * BLOCK..start + (lane + 1) * BLOCK));
             }
-        }
-        let bridged = |bits: u128| digit | separator & bits << 1;
-        for end in in_block(firsts(reaching::<LONG_NUMBER>(bridged(bridged(bridged(digit)))))) {
-            report(Clue::Number(base + end + 1 - LONG_NUMBER));
-        }
-        for after in in_block(sign << 1 & !blank) {
-            report(Clue::Sign(base + after - 1));
-        }
-        if foreign >> 64 != 0 {
-            report(Clue::Foreign(base..base + 64));
         }
     }
+}
+
+/// The block at `base` and the bytes before it. At either end of the text it is padded, in `edge`.
+#[inline(always)]
+fn window<'a>(text: Text<'a>, base: usize, edge: &'a mut [u8; WINDOW]) -> &'a [u8; WINDOW] {
+    const BEHIND: usize = WINDOW - BLOCK;
+    let inner = text.0.get(base.wrapping_sub(BEHIND)..).and_then(<[u8]>::first_chunk);
+    inner.unwrap_or_else(|| {
+        let (behind, ahead) = (text.behind(base, BEHIND), text.ahead(base, BLOCK));
+        *edge = [0; WINDOW];
+        edge[BEHIND - behind.len()..BEHIND].copy_from_slice(behind);
+        edge[BEHIND..BEHIND + ahead.len()].copy_from_slice(ahead);
+        edge
+    })
 }
 
 /// One word for each kind of byte, with one bit for each byte of the block.
@@ -117,11 +128,6 @@ fn kinds<S: Simd>(block: u8x64<S>) -> [u64; 8] {
 }
 
 #[inline(always)]
-fn within<S: Simd>(block: u8x64<S>, first: u8, last: u8) -> u64 {
-    (block - first).simd_le(last - first).to_bitmask()
-}
-
-#[inline(always)]
 fn among<S: Simd>(block: u8x64<S>, bytes: &[u8]) -> u64 {
     let mut found = block.simd_eq(bytes[0]);
     for &byte in &bytes[1..] {
@@ -132,36 +138,12 @@ fn among<S: Simd>(block: u8x64<S>, bytes: &[u8]) -> u64 {
 
 /// Where letters touch digits, the case changes twice in a row, or a word is very long.
 #[inline(always)]
-fn odd_spelling(digit: u128, lower: u128, upper: u128) -> u128 {
+fn odd_spelling<S: Simd>(digit: Bits<S>, lower: Bits<S>, upper: Bits<S>) -> Bits<S> {
     let letter = lower | upper;
     digit & letter << 1
         | letter & digit << 1
         | upper << 1 & (upper & lower << 2 | lower & upper << 2)
-        | reaching::<13>(letter & !(lower << 1 & upper) | digit)
-}
-
-/// The bits that end `LENGTH` set bits in a row.
-#[inline(always)]
-fn reaching<const LENGTH: usize>(mut bits: u128) -> u128 {
-    let mut covered = 1;
-    while covered < LENGTH {
-        let step = covered.min(LENGTH - covered);
-        bits &= bits << step;
-        covered += step;
-    }
-    bits
-}
-
-fn firsts(bits: u128) -> u128 {
-    bits & !(bits << 1)
-}
-
-pub fn positions(mut bits: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lowest = (bits != 0).then(|| bits.trailing_zeros() as usize);
-        bits &= bits.wrapping_sub(1);
-        lowest
-    })
+        | (letter & !(lower << 1 & upper) | digit).reaching::<13>()
 }
 
 #[cfg(test)]
@@ -170,7 +152,7 @@ mod tests {
 
     #[test]
     fn each_clue_is_reported_once_wherever_the_blocks_fall() {
-        for indent in 0..130 {
+        for indent in 0..1100 {
             let text = " ".repeat(indent) + "a@b 10.0.0.1, " + &"x".repeat(150) + " short: 12";
             let mut clues = Vec::new();
             scan(Text(text.as_bytes()), &Endings::new(vec!["short"]), &mut |clue| match clue {

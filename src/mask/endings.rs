@@ -3,7 +3,12 @@
 //! Vectorised multi-word searches slow to a crawl on English once they hold this many words.
 
 use super::text::Text;
+use crate::bits::{BLOCK, positions};
 
+/// A block, after the eight bytes before it.
+pub const WINDOW: usize = 8 + BLOCK;
+/// More than most blocks hold. Looking up a few too many is cheaper than a loop of uneven length.
+const WORDS_AT_ONCE: usize = 13;
 const SLOTS: usize = 512;
 /// The bits of eight bytes that do not tell a letter's case.
 const CASELESS: u64 = u64::from_ne_bytes([!0x20; 8]);
@@ -43,9 +48,29 @@ impl Endings {
         Self { cues, slots }
     }
 
-    /// False for nearly every word. `tail` is its last eight bytes, little-endian.
-    #[inline]
-    pub fn may_end(&self, tail: u64) -> bool {
+    /// Those of a block's word `ends` at which a cue may end: nearly never any.
+    #[inline(always)]
+    pub fn among(&self, window: &[u8; WINDOW], ends: u64) -> u64 {
+        let (mut left, mut likely) = (ends, 0);
+        loop {
+            for _ in 0..WORDS_AT_ONCE {
+                let end = left.trailing_zeros() as usize;
+                let tail = window[end..].first_chunk().copied().unwrap_or_default();
+                if self.may_end(u64::from_le_bytes(tail)) {
+                    std::hint::cold_path();
+                    likely |= left & left.wrapping_neg();
+                }
+                left &= left.wrapping_sub(1);
+            }
+            if left == 0 {
+                return likely;
+            }
+        }
+    }
+
+    /// `tail` is a word's last eight bytes, little-endian.
+    #[inline(always)]
+    fn may_end(&self, tail: u64) -> bool {
         let slot = &self.slots[slot_of(tail)];
         (slot.tail ^ tail) & slot.shared == 0
     }
@@ -53,8 +78,8 @@ impl Endings {
     /// The indices of the cues that end at `end`.
     pub fn ending_at(&self, text: Text, end: usize) -> impl Iterator<Item = usize> {
         let members = self.slots[slot_of(tail(text, end))].members;
-        let high = super::clues::positions((members >> 64) as u64).map(|bit| bit + 64);
-        let members = super::clues::positions(members as u64).chain(high);
+        let high = positions((members >> 64) as u64).map(|bit| bit + 64);
+        let members = positions(members as u64).chain(high);
         members.filter(move |&index| text.is_after(end, self.cues[index]))
     }
 }
@@ -64,7 +89,7 @@ fn tail(text: Text, end: usize) -> u64 {
 }
 
 fn slot_of(tail: u64) -> usize {
-    (((tail >> 40) as u32 & 0x1f_1f1f).wrapping_mul(0x9e37_79b1) >> (32 - SLOTS.ilog2())) as usize
+    ((tail & 0x1f_1f1f << 40).wrapping_mul(0x9e_3779) >> (64 - SLOTS.ilog2())) as usize
 }
 
 #[cfg(test)]

@@ -52,6 +52,11 @@ impl Masked {
         Self(line)
     }
 
+    /// Panics where slicing a `str` would.
+    pub fn truncate(&mut self, bytes: usize) {
+        self.0.truncate(bytes);
+    }
+
     pub fn as_str(&self) -> &str {
         self
     }

@@ -37,13 +37,18 @@ impl Masker {
     }
 
     pub fn mask(&self, text: &str) -> Masked {
-        let (mut masked, mut done) = (String::with_capacity(text.len()), 0);
-        for Span { range, class } in self.spans(text) {
+        self.mask_owned(text.to_owned())
+    }
+
+    /// Most texts hold no secret, and keep their memory.
+    pub fn mask_owned(&self, text: String) -> Masked {
+        let (mut masked, mut done) = (String::new(), 0);
+        for Span { range, class } in self.spans(&text) {
             masked.push_str(&text[done..range.start]);
             masked.extend(span::mark(class));
             done = range.end;
         }
-        Masked(masked + &text[done..])
+        Masked(if done == 0 { text } else { masked + &text[done..] })
     }
 
     /// What [`Masker::mask`] would replace, in order and without overlaps.

@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 
 use super::families::{Body, FAMILIES, Family};
 use super::looks::is_placeholder;
-use crate::mask::clues::positions;
+use crate::bits::positions;
 use crate::mask::spelling::{has_both_cases, has_digit, is_hex, is_noise, is_wordy};
 use crate::mask::text::{Text, is_alphanumeric, is_base64, is_base64_url};
 
