@@ -50,21 +50,22 @@ async fn print_text(transcript: &mut Transcript) -> Result<bool> {
     while let Some(turns) = transcript.turns.try_next().await? {
         text.clear();
         for Turn { kind, text: said, .. } in &turns {
-            text.push_str(if has_begun { kind.lead() } else { kind.lead().trim_start() });
-            if may_drive_terminal(said.as_bytes()) {
-                text.push_str(&output::defused(said));
-            } else {
-                text.push_str(said);
-            }
-            text.push('\n');
+            text.extend([
+                if has_begun { kind.lead() } else { kind.lead().trim_start() },
+                said,
+                "\n",
+            ]);
             has_begun = true;
+        }
+        if may_drive_terminal(text.as_bytes()) {
+            text = output::defused(&text);
         }
         io::stdout().write_all(text.as_bytes())?;
     }
     Ok(has_begun)
 }
 
-/// Written without branches, so that it runs on whole vectors: nearly no text needs defusing.
+/// For whole lines. Written without branches, so that it runs on whole vectors: nearly no text needs defusing.
 fn may_drive_terminal(text: &[u8]) -> bool {
     let is_control = |byte: u8| (byte < b' ') & (byte != b'\n') & (byte != b'\t') | (byte == 0x7f);
     let is_wide_control = |first: u8, second: u8| {
@@ -73,8 +74,9 @@ fn may_drive_terminal(text: &[u8]) -> bool {
             | (first == 0x81) & (0xa6..=0xa9).contains(&second)
     };
     let pairs = text.iter().zip(text.get(1..).unwrap_or_default());
-    text.iter().fold(false, |any, byte| any | is_control(*byte))
-        || pairs.fold(false, |any, (first, second)| any | is_wide_control(*first, *second))
+    pairs.fold(false, |any, (first, second)| {
+        any | is_control(*first) | is_wide_control(*first, *second)
+    })
 }
 
 /// One turn a line, as they come, so that memory stays flat here too.

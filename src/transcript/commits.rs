@@ -8,9 +8,20 @@ use std::sync::LazyLock;
 
 use bstr::ByteSlice;
 use memchr::memmem::Finder;
+use xxhash_rust::xxh3::xxh3_64;
 
 const REMEMBERED: usize = 32;
 const COMMITTING: [&str; 5] = ["commit", "cherry-pick", "revert", "rebase", "merge"];
+
+/// Ties a command to its output.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Call(u64);
+
+impl Call {
+    pub fn named(id: &str) -> Self {
+        Self(xxh3_64(id.as_bytes()))
+    }
+}
 
 pub struct Commit {
     sha: String,
@@ -58,34 +69,34 @@ fn is_hex(byte: u8) -> bool {
 #[derive(Default)]
 pub struct Commits {
     /// Recent calls that may commit, with their commands.
-    calls: VecDeque<(String, String)>,
+    calls: VecDeque<(Call, String)>,
     is_awaited: bool,
     shown: VecDeque<String>,
 }
 
 impl Commits {
-    pub fn expect(&mut self, call: &str, command: &str) {
+    pub fn expect(&mut self, call: Call, command: &str) {
         if command.contains("git") && COMMITTING.iter().any(|verb| command.contains(verb)) {
-            remember(&mut self.calls, (call.to_owned(), command.to_owned()));
+            remember(&mut self.calls, (call, command.to_owned()));
             self.is_awaited = true;
         }
     }
 
     /// `call` waits for more output from a command that is still running.
-    pub fn poll(&mut self, call: &str) {
+    pub fn poll(&mut self, call: Call) {
         if let Some((latest, _)) = self.calls.back_mut().filter(|_| self.is_awaited) {
-            call.clone_into(latest);
+            *latest = call;
         }
     }
 
     /// The commit's line, unless it is not the thread's or has been shown.
-    pub(super) fn confirm(&mut self, call: &str, commit: Commit) -> Option<String> {
+    pub(super) fn confirm(&mut self, call: Call, commit: Commit) -> Option<String> {
         let Commit { sha, subject, is_certain } = commit;
         let unquoted = |text: &str| text.replace(['\\', '"', '\''], "");
         let words = unquoted(&subject);
         let was_written = !words.is_empty()
             && self.calls.iter().rev().any(|(_, command)| unquoted(command).contains(&words));
-        let is_ours = is_certain || was_written || self.calls.iter().any(|(id, _)| id == call);
+        let is_ours = is_certain || was_written || self.calls.iter().any(|(id, _)| *id == call);
         let short = sha.as_bytes().get(..7)?;
         if !is_ours || self.shown.iter().any(|shown| shown.as_bytes().starts_with_str(short)) {
             return None;

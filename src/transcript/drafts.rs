@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 use memchr::memchr2;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::commits::{Commit, Commits};
+use super::commits::{Call, Commit, Commits};
 use super::shell::Command;
 use super::{TurnKind, Warnings, markup, read, without_escapes};
 use crate::wording::count;
@@ -76,15 +76,14 @@ impl Drafts {
         self.turn(TurnKind::Edit, self.absolute(path));
     }
 
-    /// `call` ties the command to its output.
-    pub fn command(&mut self, call: &str, command: Command) {
+    pub fn command(&mut self, call: Call, command: Command) {
         self.commits.expect(call, &command.outline);
         self.turn(TurnKind::Command, command.outline);
         command.edits.iter().for_each(|path| self.edit(path));
     }
 
     /// What `call` printed. Only commits that the thread's own commands made are taken.
-    pub fn printed(&mut self, call: &str, commits: Vec<Commit>) {
+    pub fn printed(&mut self, call: Call, commits: Vec<Commit>) {
         for commit in commits {
             if let Some(line) = self.commits.confirm(call, commit) {
                 self.turn(TurnKind::Commit, line);

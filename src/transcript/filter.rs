@@ -3,6 +3,7 @@
 //! Records are chosen by allow-list. They are read in parallel into events, which a filter then
 //! takes in order, since what one means can depend on those before it.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use anyhow::Result;
@@ -27,6 +28,11 @@ pub(super) trait Filter: Default + Send + 'static {
     /// A quick look at a raw line, which may hold several records. When in doubt it says yes.
     fn may_matter(_line: &[u8]) -> bool {
         true
+    }
+
+    /// A stretch of the line that `read` never asks for, and without which it is still a record.
+    fn unread(_line: &[u8]) -> Option<Range<usize>> {
+        None
     }
 
     /// Adds the record's events, and says whether its type is a known one.
@@ -58,7 +64,7 @@ pub fn turns(lines: Lines, agent: Agent, tuning: Tuning) -> DraftStream {
 fn drafts<F: Filter>(lines: Lines, tuning: Tuning) -> DraftStream {
     let may_matter = move |line: &[u8]| !tuning.skips_ahead || F::may_matter(line);
     let lines =
-        parallel::read_ahead(read::sieved(lines, tuning.batch_bytes.div_ceil(2), may_matter));
+        parallel::read_ahead(read::sieved(lines, tuning.batch_bytes.div_ceil(2) * 3, may_matter));
     let events = parallel::map(lines, |batch| anyhow::Ok(events::<F>(&batch?))).boxed();
     let start = Some((events, F::default(), Drafts::default()));
     let drafted = stream::try_unfold(start, async |state| {
@@ -79,7 +85,9 @@ fn drafts<F: Filter>(lines: Lines, tuning: Tuning) -> DraftStream {
 fn events<F: Filter>(batch: &Batch) -> (Vec<F::Event>, Warnings) {
     let (mut parser, mut events, mut unknown) = (Parser::default(), Vec::new(), 0);
     for line in batch.lines() {
-        parser.records(line, |record| unknown += usize::from(!F::read(record, &mut events)));
+        parser.records_without(line, F::unread(line).unwrap_or_default(), |record| {
+            unknown += usize::from(!F::read(record, &mut events));
+        });
     }
     // What is left of an oversized record looks damaged.
     let damaged = parser.warnings.damaged.saturating_sub(batch.oversized);

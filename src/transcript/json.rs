@@ -10,11 +10,13 @@ use simd_json::{Node, StaticNode};
 pub struct Json<'a>(pub(super) &'a [Node<'a>]);
 
 impl<'a> Json<'a> {
+    #[inline(always)]
     pub fn get(self, key: &str) -> Self {
         self.entries().find(|(name, _)| *name == key).map(|(_, value)| value).unwrap_or_default()
     }
 
     /// The string under `key`, or "".
+    #[inline(always)]
     pub fn text(self, key: &str) -> &'a str {
         self.get(key).as_str().unwrap_or_default()
     }
@@ -23,6 +25,7 @@ impl<'a> Json<'a> {
         !self.get(key).0.is_empty()
     }
 
+    #[inline(always)]
     pub fn is_true(self, key: &str) -> bool {
         matches!(self.get(key).0.first(), Some(Node::Static(StaticNode::Bool(true))))
     }

@@ -42,7 +42,6 @@ pub use self::shell::patched_files;
 pub use self::source::{Source, open_file};
 pub use self::turn::{Turn, TurnKind};
 pub use self::warnings::Warnings;
-use crate::parallel;
 use crate::project::Project;
 
 pub struct Transcript {
@@ -91,9 +90,7 @@ impl Transcript {
         });
         let (agent, drafts) = match detecting.await?.context(failure.clone())? {
             Content::Records(agent, lines) => (Some(agent), filter::turns(lines, agent, tuning)),
-            Content::Text(text) => {
-                (None, parallel::read_ahead(paragraphs::of(text, masker)).boxed())
-            }
+            Content::Text(text) => (None, paragraphs::turns(text, masker)),
         };
         let drafts = drafts.map_err(move |error| error.context(failure.clone())).boxed();
         let ending = Ending::default();

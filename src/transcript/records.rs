@@ -6,7 +6,7 @@ use std::ops::Range;
 use bstr::ByteSlice;
 use memchr::memchr;
 use serde::de::IgnoredAny;
-use simd_json::{Buffers, Tape};
+use simd_json::{Buffers, INPUT_PADDING, Tape};
 
 use super::{Agent, Json, Warnings};
 
@@ -31,8 +31,18 @@ impl Default for Parser {
 
 impl Parser {
     /// Calls `each` with every whole record in `line`.
-    pub fn records(&mut self, line: &[u8], mut each: impl FnMut(Json)) {
-        let whole = self.parse(line, |value| {
+    pub fn records(&mut self, line: &[u8], each: impl FnMut(Json)) {
+        self.records_without(line, 0..0, each);
+    }
+
+    /// The same, and faster if nobody will ask for what is in `unread`.
+    pub fn records_without(
+        &mut self,
+        line: &[u8],
+        unread: Range<usize>,
+        mut each: impl FnMut(Json),
+    ) {
+        let whole = self.parse_joined([&line[..unread.start], &line[unread.end..]], |value| {
             let listed = value.items().filter(|item| item.is_object());
             value.is_object().then_some(value).into_iter().chain(listed).map(&mut each).count()
         });
@@ -44,9 +54,17 @@ impl Parser {
 
     /// `None` unless `json` is exactly one valid value.
     pub fn parse<T>(&mut self, json: &[u8], read: impl FnOnce(Json) -> T) -> Option<T> {
-        json.clone_into(&mut self.copy);
+        self.parse_joined([json, &[]], read)
+    }
+
+    fn parse_joined<T>(&mut self, pieces: [&[u8]; 2], read: impl FnOnce(Json) -> T) -> Option<T> {
+        self.copy.clear();
+        pieces.iter().for_each(|piece| self.copy.extend_from_slice(piece));
+        let length = self.copy.len();
+        self.copy.extend([0; INPUT_PADDING]);
         let mut tape = self.tape.take().unwrap_or_else(Tape::null).reset();
-        let parsed = simd_json::fill_tape(&mut self.copy, &mut self.buffers, &mut tape);
+        let parsed =
+            simd_json::fill_tape_padded(&mut self.copy, length, &mut self.buffers, &mut tape);
         let result = parsed.ok().map(|()| read(Json(&tape.0)));
         self.tape = Some(tape.reset());
         result

@@ -58,7 +58,7 @@ impl Redactor {
     fn turn(&self, draft: Draft) -> Turn {
         let Draft { kind, text, fingerprint, path } = draft;
         let sha = text.split(' ').next().filter(|_| kind == TurnKind::Commit).map(str::to_owned);
-        let text = self.masker.mask(&text);
+        let text = self.masker.mask_owned(text);
         let text = match kind {
             TurnKind::Human | TurnKind::Agent | TurnKind::Paragraph => text,
             TurnKind::Command if text.contains("git commit") => one_line(text, LONG_LINE_CHARS),
@@ -69,18 +69,23 @@ impl Redactor {
     }
 }
 
-/// [`Masked::one_line`], with a shortcut for the usual case of one line of ASCII.
-fn one_line(text: Masked, most: usize) -> Masked {
-    let start = &text.as_bytes()[..text.len().min(most)];
-    if !start.iter().fold(true, |all, byte| all & matches!(byte, b' '..=b'~')) {
+/// [`Masked::one_line`], with a shortcut for the usual text, which is one line already.
+fn one_line(mut text: Masked, most: usize) -> Masked {
+    let after = |characters| match text.get(..characters) {
+        Some(start) if start.is_ascii() => characters,
+        _ if text.len() <= characters => text.len(),
+        _ => text.char_indices().nth(characters).map_or(text.len(), |(at, _)| at),
+    };
+    let shown = &text[..after(most)];
+    let has_control = shown.bytes().fold(false, |any, byte| any | (byte < b' '));
+    if has_control || !shown.is_ascii() && shown.contains(['\u{85}', '\u{2028}', '\u{2029}']) {
         return text.one_line(most);
     }
-    if text.len() <= most {
-        return text;
+    if shown.len() < text.len() {
+        text.truncate(text.floor_char_boundary(shown.len() - 1));
+        text.push_fixed("…");
     }
-    let mut line = text.slice(..most - 1);
-    line.push_fixed("…");
-    line
+    text
 }
 
 pub fn turns(drafts: impl Stream<Item = Result<Scoped>>) -> impl Stream<Item = Result<Vec<Turn>>> {

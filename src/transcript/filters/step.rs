@@ -1,6 +1,6 @@
 //! An event for the filters whose records need no context to be understood.
 
-use crate::transcript::commits::Commit;
+use crate::transcript::commits::{Call, Commit};
 use crate::transcript::drafts::{Drafts, Note};
 use crate::transcript::shell::Command;
 
@@ -8,21 +8,20 @@ pub enum Step {
     Human(String),
     Agent(String),
     Edit(String),
-    /// With the id of its call.
-    Command(String, Command),
-    Printed(String, Vec<Commit>),
+    Command(Call, Command),
+    Printed(Call, Vec<Commit>),
     RanIn(String),
     Note(Note),
 }
 
 impl Step {
     pub fn command(call: &str, script: &str) -> Self {
-        Self::Command(call.to_owned(), Command::new(script))
+        Self::Command(Call::named(call), Command::new(script))
     }
 
     /// All that is taken from a tool's output.
     pub fn printed(call: &str, output: &str) -> Self {
-        Self::Printed(call.to_owned(), Commit::all_in(output))
+        Self::Printed(Call::named(call), Commit::all_in(output))
     }
 
     /// The reason that a person gave for refusing a tool call, from the error that the model got.
@@ -36,8 +35,8 @@ impl Step {
             Self::Human(text) => drafts.human(text),
             Self::Agent(text) => drafts.agent(text),
             Self::Edit(path) => drafts.edit(&path),
-            Self::Command(call, command) => drafts.command(&call, command),
-            Self::Printed(call, commits) => drafts.printed(&call, commits),
+            Self::Command(call, command) => drafts.command(call, command),
+            Self::Printed(call, commits) => drafts.printed(call, commits),
             Self::RanIn(dir) => drafts.ran_in(&dir),
             Self::Note(note) => drafts.note(note),
         }

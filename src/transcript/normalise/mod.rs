@@ -35,17 +35,21 @@ impl Normaliser {
     }
 
     fn turn(&self, draft: &mut Draft) {
-        let mut text = self.paths.shorten(std::mem::take(&mut draft.text).into());
+        let shortened = self.paths.shorten(draft.text.as_str().into());
+        let mut text = Cow::from(&*shortened);
         if draft.kind == TurnKind::Edit && paths::is_inside(&text) {
             text = text.replace('\\', "/").into();
             draft.path = Some(text.to_string());
         }
         if draft.kind == TurnKind::Command {
-            text = (text.strip_prefix("cd . && ").or(text.strip_prefix("cd .; ")))
-                .map(|rest| rest.to_owned().into())
-                .unwrap_or(text);
+            let rest = shortened.strip_prefix("cd . && ").or(shortened.strip_prefix("cd .; "));
+            text = rest.map_or(text, Cow::from);
         }
-        draft.text = self.remotes.hide(text).into_owned();
+        let text = self.remotes.hide(text);
+        // Another thread made the draft's memory. Writing into it is cheaper than freeing it.
+        if text != draft.text {
+            text.into_owned().clone_into(&mut draft.text);
+        }
     }
 }
 

@@ -8,6 +8,7 @@ mod record;
 mod typed;
 
 use std::collections::{HashSet, VecDeque};
+use std::ops::Range;
 
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -24,6 +25,9 @@ const REMEMBERED_QUEUED: usize = 64;
 pub struct Claude {
     /// Known from the first message. In a main thread, what subagents say is left out.
     is_subagent: Option<bool>,
+    /// Whether the last message counts, and which it follows.
+    is_taken: bool,
+    parent: Option<u64>,
     uuids: [HashSet<u64>; 2],
     /// Texts that were shown when they were queued. Some come again as messages, and some never do.
     queued: VecDeque<u64>,
@@ -41,6 +45,10 @@ impl Filter for Claude {
         look::may_matter(line)
     }
 
+    fn unread(line: &[u8]) -> Option<Range<usize>> {
+        look::token_counts(line)
+    }
+
     fn read(record: Json, events: &mut Vec<Event>) -> bool {
         record::read(record, events)
     }
@@ -48,6 +56,7 @@ impl Filter for Claude {
     fn take(&mut self, event: Event, drafts: &mut Drafts) {
         match event {
             Event::Message(message) => self.message(message, drafts),
+            Event::Act(act) if self.is_taken => self.act(act, drafts),
             Event::Queued(kind, text) => {
                 self.queued.truncate(REMEMBERED_QUEUED);
                 self.queued.push_front(xxh3_64(text.as_bytes()));
@@ -57,7 +66,7 @@ impl Filter for Claude {
                 self.has_custom_title = is_custom;
                 drafts.note(Note::Title(text));
             }
-            Event::Title { .. } => {}
+            Event::Act(_) | Event::Title { .. } => {}
             Event::Remote(url) => drafts.note(Note::Remote(url)),
         }
     }
@@ -65,29 +74,32 @@ impl Filter for Claude {
 
 impl Claude {
     fn message(&mut self, message: Message, drafts: &mut Drafts) {
-        let Message { uuid, parent, is_sidechain, has_agent_id, cwd, session, acts } = message;
+        let Message { uuid, parent, is_sidechain, has_agent_id, cwd, session } = message;
         if self.is_subagent.is_none() && (has_agent_id || !is_sidechain) {
             self.is_subagent = Some(is_sidechain);
             is_sidechain.then(|| drafts.note(Note::Subagent));
         }
-        if self.is_subagent != Some(is_sidechain) || uuid.is_some_and(|uuid| self.is_repeat(uuid)) {
-            return;
+        self.is_taken =
+            self.is_subagent == Some(is_sidechain) && uuid.is_none_or(|uuid| !self.is_repeat(uuid));
+        self.parent = parent;
+        if self.is_taken {
+            drafts.ran_in(&cwd);
+            session.into_iter().for_each(|note| drafts.note(note));
         }
-        drafts.ran_in(&cwd);
-        session.into_iter().for_each(|note| drafts.note(note));
-        for act in acts {
-            match act {
-                Act::Request(text) => {
-                    // A rewind leaves the old request in the file, and gives the new one its parent.
-                    drafts.rewind_to(|earlier| Some(earlier) == parent);
-                    drafts.request(parent.unwrap_or_default(), &text);
-                    self.say(TurnKind::Human, text, drafts);
-                }
-                Act::Say(kind, text) => self.say(kind, text, drafts),
-                Act::Edit(path) => drafts.edit(&path),
-                Act::Run(call, command) => drafts.command(&call, command),
-                Act::Printed(call, commits) => drafts.printed(&call, commits),
+    }
+
+    fn act(&mut self, act: Act, drafts: &mut Drafts) {
+        match act {
+            Act::Request(text) => {
+                // A rewind leaves the old request in the file, and gives the new one its parent.
+                drafts.rewind_to(|earlier| Some(earlier) == self.parent);
+                drafts.request(self.parent.unwrap_or_default(), &text);
+                self.say(TurnKind::Human, text, drafts);
             }
+            Act::Say(kind, text) => self.say(kind, text, drafts),
+            Act::Edit(path) => drafts.edit(&path),
+            Act::Run(call, command) => drafts.command(call, command),
+            Act::Printed(call, commits) => drafts.printed(call, commits),
         }
     }
 

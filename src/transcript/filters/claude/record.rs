@@ -1,9 +1,11 @@
 //! What one Claude Code record says, without regard to the others.
 
+use std::sync::Arc;
+
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::typed;
-use crate::transcript::commits::Commit;
+use crate::transcript::commits::{Call, Commit};
 use crate::transcript::drafts::Note;
 use crate::transcript::shell::Command;
 use crate::transcript::{Json, TurnKind};
@@ -29,8 +31,13 @@ pub const BOOKKEEPING: [&str; 15] = [
 
 pub enum Event {
     Message(Message),
+    /// Of the message before it.
+    Act(Act),
     Queued(TurnKind, String),
-    Title { text: String, is_custom: bool },
+    Title {
+        text: String,
+        is_custom: bool,
+    },
     Remote(String),
 }
 
@@ -39,10 +46,9 @@ pub struct Message {
     pub parent: Option<u64>,
     pub is_sidechain: bool,
     pub has_agent_id: bool,
-    pub cwd: String,
+    pub cwd: Arc<str>,
     /// The id and branch, which only what the human said brings along.
     pub session: Vec<Note>,
-    pub acts: Vec<Act>,
 }
 
 pub enum Act {
@@ -50,8 +56,8 @@ pub enum Act {
     Request(String),
     Say(TurnKind, String),
     Edit(String),
-    Run(String, Command),
-    Printed(String, Vec<Commit>),
+    Run(Call, Command),
+    Printed(Call, Vec<Commit>),
 }
 
 pub fn is_claudes(record: Json) -> bool {
@@ -104,12 +110,13 @@ pub fn read(record: Json, events: &mut Vec<Event>) -> bool {
         other => return BOOKKEEPING.contains(&other) || other.starts_with("api-request"),
     }
     if !acts.is_empty() {
-        events.push(Event::Message(message(record, acts)));
+        events.push(Event::Message(message(record, &acts, events)));
+        events.extend(acts.into_iter().map(Event::Act));
     }
     true
 }
 
-fn message(record: Json, acts: Vec<Act>) -> Message {
+fn message(record: Json, acts: &[Act], earlier: &[Event]) -> Message {
     let hash = |key| record.get(key).as_str().map(|id| xxh3_64(id.as_bytes()));
     let is_request = matches!(acts.first(), Some(Act::Request(_) | Act::Say(TurnKind::Human, _)));
     let noted = |key, note: fn(String) -> Note| {
@@ -118,17 +125,22 @@ fn message(record: Json, acts: Vec<Act>) -> Message {
             .filter(|text| !text.is_empty())
             .map(|text| note(text.to_owned()))
     };
+    // Memory that crosses threads is costly, and the folder rarely changes.
+    let cwd = record.text("cwd");
+    let last_cwd = earlier.iter().rev().find_map(|event| match event {
+        Event::Message(message) => Some(&message.cwd),
+        _ => None,
+    });
     Message {
         uuid: hash("uuid"),
         parent: is_request.then(|| hash("parentUuid")).flatten(),
         is_sidechain: record.is_true("isSidechain"),
         has_agent_id: is_request && record.has("agentId"),
-        cwd: record.text("cwd").to_owned(),
+        cwd: last_cwd.filter(|last| ***last == *cwd).map_or_else(|| cwd.into(), Arc::clone),
         session: noted("sessionId", Note::Id)
             .into_iter()
             .chain(noted("gitBranch", Note::Branch))
             .collect(),
-        acts,
     }
 }
 
@@ -174,7 +186,7 @@ fn tool_result(block: Json, details: Json, acts: &mut Vec<Act>) {
     let reported = Commit::reported(details.get("gitOperation").get("commit").text("sha"));
     let commits: Vec<_> = output().flat_map(Commit::all_in).chain(reported).collect();
     if !commits.is_empty() {
-        acts.push(Act::Printed(block.text("tool_use_id").to_owned(), commits));
+        acts.push(Act::Printed(Call::named(block.text("tool_use_id")), commits));
     }
 }
 
@@ -193,7 +205,7 @@ fn assistant(record: Json, acts: &mut Vec<Act>) {
         match (block.text("type"), block.text("name")) {
             ("text", _) => say(block.text("text")),
             ("tool_use", "Bash" | "PowerShell") => {
-                Some(Act::Run(block.text("id").to_owned(), Command::new(input.text("command"))))
+                Some(Act::Run(Call::named(block.text("id")), Command::new(input.text("command"))))
             }
             ("tool_use", "Edit" | "MultiEdit" | "Write") => {
                 Some(Act::Edit(input.text("file_path").to_owned()))

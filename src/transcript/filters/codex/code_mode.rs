@@ -5,9 +5,10 @@
 use memchr::memchr3;
 
 use super::record::{self, Event, Form};
+use crate::transcript::commits::Call;
 use crate::transcript::shell::Command;
 
-pub fn read(script: &str, call: &str, emit: &mut dyn FnMut(Event)) {
+pub fn read(script: &str, call: Call, emit: &mut dyn FnMut(Event)) {
     let mut rest = script;
     let mut is_command = false;
     while let Some(start) = rest.find(['"', '\'', '`']) {
@@ -17,7 +18,7 @@ pub fn read(script: &str, call: &str, emit: &mut dyn FnMut(Event)) {
         let text;
         (text, rest) = literal(&rest[start..]);
         if is_command {
-            emit(Event::Run(Form::Script, call.to_owned(), Command::new(&text)));
+            emit(Event::Run(Form::Script, call, Command::new(&text)));
         } else if text.trim_start().starts_with("*** ") {
             record::edits(Form::Script, &text, &mut |edit| match edit {
                 Event::Edit(_, path) if path.contains("${") => {}
@@ -27,7 +28,7 @@ pub fn read(script: &str, call: &str, emit: &mut dyn FnMut(Event)) {
         is_command = text == "cmd";
     }
     if script.contains("tools.write_stdin") && !script.contains("tools.exec_command") {
-        emit(Event::Poll(call.to_owned()));
+        emit(Event::Poll(call));
     }
 }
 

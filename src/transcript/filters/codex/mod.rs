@@ -12,6 +12,7 @@ use std::collections::VecDeque;
 use xxhash_rust::xxh3::xxh3_64;
 
 use self::record::{Event, Form, Session};
+use crate::transcript::commits::Call;
 use crate::transcript::drafts::{Drafts, Note};
 use crate::transcript::filter::Filter;
 use crate::transcript::{Json, TurnKind};
@@ -32,7 +33,7 @@ pub struct Codex {
     /// What was shown and may come again as the other copy.
     shown: VecDeque<(u64, Form)>,
     /// The call that asked the human something, and its questions by id.
-    asked: (String, Vec<(String, String)>),
+    asked: (Option<Call>, Vec<(String, String)>),
 }
 
 impl Filter for Codex {
@@ -76,9 +77,9 @@ impl Filter for Codex {
                         .edits
                         .iter()
                         .for_each(|path| _ = self.is_first_copy(&drafts.absolute(path), copy));
-                    drafts.command(&call, command);
+                    drafts.command(call, command);
                 } else {
-                    drafts.commits().expect(&call, &command.outline);
+                    drafts.commits().expect(call, &command.outline);
                 }
             }
             Event::Edit(copy, path) => {
@@ -86,10 +87,10 @@ impl Filter for Codex {
                     drafts.edit(&path);
                 }
             }
-            Event::Poll(call) => drafts.commits().poll(&call),
-            Event::Printed(call, commits) => drafts.printed(&call, commits),
-            Event::Asked(call, questions) => self.asked = (call, questions),
-            Event::Answered(call, answers) if call == self.asked.0 => {
+            Event::Poll(call) => drafts.commits().poll(call),
+            Event::Printed(call, commits) => drafts.printed(call, commits),
+            Event::Asked(call, questions) => self.asked = (Some(call), questions),
+            Event::Answered(call, answers) if Some(call) == self.asked.0 => {
                 for (id, answer) in answers {
                     let question = self.asked.1.iter().find(|(asked, _)| *asked == id);
                     drafts.agent(question.map_or("", |(_, question)| question));

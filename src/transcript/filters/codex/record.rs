@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::code_mode;
-use crate::transcript::commits::Commit;
+use crate::transcript::commits::{Call, Commit};
 use crate::transcript::drafts::Note;
 use crate::transcript::shell::{self, Command};
 use crate::transcript::{Json, TurnKind, markup};
@@ -34,12 +34,12 @@ pub enum Event {
     RanIn(String),
     Title(String),
     Say(TurnKind, Form, String),
-    Run(Form, String, Command),
+    Run(Form, Call, Command),
     Edit(Form, String),
-    Poll(String),
-    Printed(String, Vec<Commit>),
-    Asked(String, Vec<(String, String)>),
-    Answered(String, Vec<(String, String)>),
+    Poll(Call),
+    Printed(Call, Vec<Commit>),
+    Asked(Call, Vec<(String, String)>),
+    Answered(Call, Vec<(String, String)>),
     Notification(String),
     /// With the summary, where the record has it.
     Compacted(String),
@@ -120,7 +120,7 @@ fn session(meta: Json) -> Event {
 }
 
 fn item(item: Json, emit: Emit) -> bool {
-    let call = || item.text("call_id").to_owned();
+    let call = || Call::named(item.text("call_id"));
     match (item.text("type"), item.text("role"), item.text("name")) {
         ("message", "user", _) => {
             item.get("content").texts().for_each(|text| user_block(text, emit))
@@ -128,7 +128,7 @@ fn item(item: Json, emit: Emit) -> bool {
         ("message", "assistant", _) => reply(Form::Item, item.get("content"), emit),
         ("function_call", _, name) => function(name, item.text("arguments"), call(), emit),
         ("custom_tool_call", _, "apply_patch") => edits(Form::Item, item.text("input"), emit),
-        ("custom_tool_call", _, "exec") => code_mode::read(item.text("input"), &call(), emit),
+        ("custom_tool_call", _, "exec") => code_mode::read(item.text("input"), call(), emit),
         ("local_shell_call", ..) => {
             emit(Event::Run(Form::Item, call(), argv(item.get("action").get("command"))))
         }
@@ -176,8 +176,8 @@ fn completed(item: Json, emit: Emit) {
         }
         // A `!` command is the human's own business.
         "CommandExecution" if item.text("source") != "user_shell" => {
-            let call = item.text("id").to_owned();
-            emit(Event::Run(Form::Event, call.clone(), argv(item.get("command"))));
+            let call = Call::named(item.text("id"));
+            emit(Event::Run(Form::Event, call, argv(item.get("command"))));
             printed(call, item.text("aggregated_output"), emit);
         }
         _ => {}
@@ -230,7 +230,7 @@ fn reply(form: Form, content: Json, emit: Emit) {
     }
 }
 
-fn function(name: &str, arguments: &str, call: String, emit: Emit) {
+fn function(name: &str, arguments: &str, call: Call, emit: Emit) {
     let arguments = || serde_json::from_str::<Arguments>(arguments).unwrap_or_default();
     match name {
         "exec_command" | "shell" | "shell_command" | "container.exec" => {
@@ -288,7 +288,7 @@ fn changes(holder: Json, emit: Emit) {
         .for_each(|(path, _)| emit(Event::Edit(Form::Event, path.to_owned())));
 }
 
-fn printed(call: String, output: &str, emit: Emit) {
+fn printed(call: Call, output: &str, emit: Emit) {
     let commits = Commit::all_in(output);
     if !commits.is_empty() {
         emit(Event::Printed(call, commits));
