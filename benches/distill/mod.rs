@@ -36,7 +36,7 @@ pub fn benches(criterion: &mut Criterion) {
         group.bench_function(name, |bencher| {
             bencher.iter(|| {
                 let mut thinner = Thinner::new(Settings::default().max_parts, PART_BYTES);
-                turns.iter().for_each(|turn| thinner.push(turn));
+                turns.iter().cloned().for_each(|turn| thinner.push(turn));
                 thinner.finish()
             })
         });

@@ -160,18 +160,18 @@ impl Intake {
 
     fn keep(&mut self, turn: Turn) {
         self.deeds.note(&turn);
-        self.thinner.push(&turn);
         if matches!(turn.kind, TurnKind::Human | TurnKind::Agent | TurnKind::Paragraph) {
             self.has_speech = true;
             match self.standing {
                 Standing::Unchanged => self.standing = Standing::Grown,
                 Standing::Rewritten => {
                     self.earlier.retain(|said| said.kind != turn.kind);
-                    self.earlier.push(turn);
+                    self.earlier.push(turn.clone());
                 }
                 _ => {}
             }
         }
+        self.thinner.push(turn);
     }
 }
 

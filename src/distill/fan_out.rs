@@ -58,7 +58,7 @@ async fn answer(Chunked { mut ticket, work, deeds }: Chunked, run: &Run<'_>) -> 
     let (mut findings, transcript) = match (work, ticket.job.model.clone()) {
         (Work::Guess(lines), _) => {
             let guesses = offline::guesses(&lines, run.settings.max);
-            (guesses, lines.into_iter().map(|line| line.text).collect())
+            (guesses, lines.into_iter().map(|line| line.said).collect())
         }
         (Work::Ask { questions, mut prompter, transcript }, Some(model)) => {
             (ask_and_merge(&questions, &mut prompter, &model, &mut ticket, run).await, transcript)

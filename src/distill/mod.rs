@@ -11,6 +11,7 @@ mod finding;
 mod ground;
 mod ledger;
 mod offline;
+mod phrases;
 mod prompt;
 mod report;
 mod signal;

@@ -56,7 +56,7 @@ fn promising(lines: &[Line], at: usize) -> Vec<Sentence<'_>> {
         _ => return Vec::new(),
     };
     let mut found = Vec::new();
-    for passage in prose(line.said()) {
+    for passage in prose(&line.said) {
         let mut sentences = sentences(passage).peekable();
         while let Some(text) = sentences.next() {
             let signal = Signal::of(text);
@@ -139,7 +139,7 @@ impl Sentence<'_> {
     fn paths(&self, lines: &[Line]) -> Vec<String> {
         let edits = |lines: &[Line]| {
             let edits = lines.iter().filter(|line| line.kind == TurnKind::Edit);
-            edits.map(|line| line.said().to_owned()).collect::<std::collections::BTreeSet<_>>()
+            edits.map(|line| line.said.to_string()).collect::<std::collections::BTreeSet<_>>()
         };
         let (mut paths, quote) = (edits(lines), self.quote());
         paths.retain(|path| {

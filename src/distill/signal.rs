@@ -4,8 +4,7 @@
 
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
-
+use super::phrases::Phrases;
 use crate::knowledge::Kind::{self, Convention, Decision, Incident, Pitfall};
 
 struct Cue {
@@ -96,7 +95,7 @@ const CUES: &[Cue] = &[
 ];
 
 /// Every phrase, and the row that each came from.
-static PHRASES: LazyLock<(AhoCorasick, Vec<usize>)> = LazyLock::new(|| {
+static PHRASES: LazyLock<(Phrases, Vec<usize>)> = LazyLock::new(|| {
     let rows = CUES
         .iter()
         .enumerate()
@@ -107,14 +106,7 @@ static PHRASES: LazyLock<(AhoCorasick, Vec<usize>)> = LazyLock::new(|| {
             curly.into_iter().chain([phrase.to_owned()]).map(move |phrase| (phrase, row))
         })
         .unzip();
-    let searcher = AhoCorasick::builder()
-        .ascii_case_insensitive(true)
-        .match_kind(MatchKind::LeftmostLongest)
-        // Building a DFA would take longer than all the rest of a small thread.
-        .kind(Some(AhoCorasickKind::ContiguousNFA))
-        .dense_depth(4)
-        .build(phrases);
-    (searcher.expect("the cues are few and fixed"), rows)
+    (Phrases::new(phrases), rows)
 });
 
 /// The cues that a text holds.
@@ -125,16 +117,9 @@ pub struct Signal {
 
 impl Signal {
     pub fn of(text: &str) -> Self {
-        let (searcher, rows) = &*PHRASES;
-        let joins_words = |at: usize| {
-            text.as_bytes()
-                .get(at.wrapping_sub(1)..=at)
-                .is_some_and(|pair| pair.iter().all(u8::is_ascii_alphanumeric))
-        };
-        let whole_words = searcher
-            .find_iter(text)
-            .filter(|hit| !joins_words(hit.start()) && !joins_words(hit.end()));
-        Self { rows: whole_words.fold(0, |seen, hit| seen | 1 << rows[hit.pattern()]) }
+        let ((phrases, rows), mut seen) = (&*PHRASES, 0);
+        phrases.find(text, |index| seen |= 1 << rows[index]);
+        Self { rows: seen }
     }
 
     /// For a sentence: doubt and narration count against it.

@@ -29,11 +29,13 @@ pub enum Rank {
     Human,
 }
 
-/// A turn, or a piece of a long one, as a model will see it.
+/// A turn, or a piece of a long one.
 pub struct Line {
     pub kind: TurnKind,
     pub rank: Rank,
-    pub text: Masked,
+    /// The speaker or the arrow, which only a turn's first piece has.
+    lead: &'static str,
+    pub said: Masked,
     position: usize,
     /// Its number among its equals with the bits reversed: the lowest of these are always spread evenly.
     spread: usize,
@@ -78,27 +80,34 @@ impl Thinner {
         *self = Self::new(self.max_parts, self.part_bytes);
     }
 
-    pub fn push(&mut self, turn: &Turn) {
-        match turn.kind {
+    pub fn push(&mut self, Turn { kind, text, .. }: Turn) {
+        match kind {
             TurnKind::Human => self.settle(true),
             TurnKind::Agent => self.settle(false),
             _ => {}
         }
-        let pieces = split::pieces(turn.render(), self.part_bytes / PIECES_PER_PART);
-        for (index, text) in pieces.into_iter().enumerate() {
-            let position = self.seen_lines;
-            self.seen_lines += 1;
-            self.seen_bytes += text.len();
-            let line = Line { kind: turn.kind, rank: Rank::Action, text, position, spread: 0 };
-            match turn.kind {
-                TurnKind::Agent => self.undecided.push(line),
-                TurnKind::Human if index > 0 => self.offer(line, Rank::HumanContinued),
-                // Without its rewind line, abandoned work would read as adopted.
-                TurnKind::Human | TurnKind::Rewind => self.offer(line, Rank::Human),
-                TurnKind::Commit => self.offer(line, Rank::Prose { signal: COMMIT_SIGNAL }),
-                TurnKind::Paragraph => self.offer_prose(line),
-                _ => self.offer(line, Rank::Action),
-            }
+        let most = (self.part_bytes / PIECES_PER_PART).saturating_sub(kind.lead().len());
+        if text.len() <= most {
+            return self.rank(kind, kind.lead(), text);
+        }
+        for (index, piece) in split::pieces(text, most).into_iter().enumerate() {
+            self.rank(kind, if index == 0 { kind.lead() } else { "" }, piece);
+        }
+    }
+
+    fn rank(&mut self, kind: TurnKind, lead: &'static str, said: Masked) {
+        let position = self.seen_lines;
+        let line = Line { kind, rank: Rank::Action, lead, said, position, spread: 0 };
+        self.seen_lines += 1;
+        self.seen_bytes += line.len();
+        match kind {
+            TurnKind::Agent => self.undecided.push(line),
+            TurnKind::Human if lead.is_empty() => self.offer(line, Rank::HumanContinued),
+            // Without its rewind line, abandoned work would read as adopted.
+            TurnKind::Human | TurnKind::Rewind => self.offer(line, Rank::Human),
+            TurnKind::Commit => self.offer(line, Rank::Prose { signal: COMMIT_SIGNAL }),
+            TurnKind::Paragraph => self.offer_prose(line),
+            _ => self.offer(line, Rank::Action),
         }
     }
 
@@ -108,7 +117,7 @@ impl Thinner {
         loop {
             let parts = pack(&lines, self.seen_lines, self.part_bytes);
             if parts.len() <= self.max_parts {
-                let kept_bytes: usize = lines.iter().map(|line| line.text.len()).sum();
+                let kept_bytes: usize = lines.iter().map(|line| line.len()).sum();
                 let left_out =
                     (self.seen_bytes - kept_bytes) as f64 / self.seen_bytes.max(1) as f64;
                 lines.sort_unstable_by_key(|line| line.position);
@@ -117,7 +126,7 @@ impl Thinner {
             // Gap marks and the slack at the end of each part take room too.
             let mut excess: usize = parts[self.max_parts..].iter().map(|part| part.len()).sum();
             while let Some(weakest) = lines.pop_if(|_| excess > 0) {
-                excess = excess.saturating_sub(weakest.text.len() + gap(1).len());
+                excess = excess.saturating_sub(weakest.len() + gap(1).len());
             }
         }
     }
@@ -131,9 +140,9 @@ impl Thinner {
     fn offer_prose(&mut self, line: Line) {
         // Scoring is the costly step, and pointless once all that is kept outranks any prose.
         let is_outranked = self.kept.peek().is_some_and(|weakest| weakest.rank >= Rank::LastReply);
-        let is_hopeless = is_outranked && self.kept_bytes + line.text.len() > self.budget();
+        let is_hopeless = is_outranked && self.kept_bytes + line.len() > self.budget();
         if !is_hopeless {
-            let signal = Signal::of(&line.text).promise();
+            let signal = Signal::of(&line.said).promise();
             self.offer(line, Rank::Prose { signal });
         }
     }
@@ -142,10 +151,16 @@ impl Thinner {
         let equals = &mut self.seen_by_rank[rank.tier()];
         let spread = equals.reverse_bits();
         *equals += 1;
-        self.kept_bytes += line.text.len();
-        self.kept.push(Line { rank, spread, ..line });
+        let line = Line { rank, spread, ..line };
+        let is_weakest = self.kept.peek().is_some_and(|weakest| line > *weakest);
+        if is_weakest && self.kept_bytes + line.len() > self.budget() {
+            return;
+        }
+        self.kept_bytes += line.len();
+        // A copy, or else the few that are kept would pin the readers' memory all over.
+        self.kept.push(Line { said: line.said.clone(), ..line });
         while self.kept_bytes > self.budget() {
-            self.kept_bytes -= self.kept.pop().map_or(0, |weakest| weakest.text.len());
+            self.kept_bytes -= self.kept.pop().map_or(0, |weakest| weakest.len());
         }
     }
 
@@ -163,7 +178,9 @@ fn pack(lines: &[Line], total: usize, part_bytes: usize) -> Vec<Masked> {
     let mut add = |text: &Masked| parts.extend(splitter.push(text));
     for line in ordered {
         (line.position > next).then(|| add(&gap(line.position - next)));
-        add(&line.text);
+        let mut text = Masked::from(line.lead);
+        text.push(&line.said);
+        add(&text);
         next = line.position + 1;
     }
     (next > 0 && total > next).then(|| add(&gap(total - next)));
@@ -176,9 +193,8 @@ fn gap(lines: usize) -> Masked {
 }
 
 impl Line {
-    /// Its text without the speaker or the arrow.
-    pub fn said(&self) -> &str {
-        self.text.strip_prefix(self.kind.lead()).unwrap_or(&self.text)
+    fn len(&self) -> usize {
+        self.lead.len() + self.said.len()
     }
 }
 
