@@ -136,7 +136,7 @@ fn among<S: Simd>(block: u8x64<S>, bytes: &[u8]) -> u64 {
     found.to_bitmask()
 }
 
-/// Where letters touch digits, the case changes twice in a row, or a word is very long.
+/// Where letters touch digits, the case changes twice in a row, or a word or a name is very long.
 #[inline(always)]
 fn odd_spelling<S: Simd>(digit: Bits<S>, lower: Bits<S>, upper: Bits<S>) -> Bits<S> {
     let letter = lower | upper;
@@ -144,6 +144,7 @@ fn odd_spelling<S: Simd>(digit: Bits<S>, lower: Bits<S>, upper: Bits<S>) -> Bits
         | letter & digit << 1
         | upper << 1 & (upper & lower << 2 | lower & upper << 2)
         | (letter & !(lower << 1 & upper) | digit).reaching::<13>()
+        | letter.reaching::<16>()
 }
 
 #[cfg(test)]

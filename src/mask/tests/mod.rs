@@ -15,8 +15,8 @@ const CASES: [&str; 5] = [
     include_str!("../../../fixtures/mask/credentials.txt"),
     include_str!("../../../fixtures/mask/personal.txt"),
     include_str!("../../../fixtures/mask/harmless.txt"),
-    include_str!("sentences.txt"),
-    include_str!("look_alikes.txt"),
+    include_str!("../../../fixtures/mask/sentences.txt"),
+    include_str!("../../../fixtures/mask/look-alikes.txt"),
 ];
 
 fn masker() -> Masker {
