@@ -6,7 +6,7 @@ use std::time::Duration;
 use criterion::{BenchmarkId, Criterion};
 use kontext::dashboard;
 use kontext::project::Project;
-use kontext::recall::{DEFAULT_BUDGET, Recall};
+use kontext::recall::Recall;
 
 use crate::knowledge::generate;
 use crate::world::{World, finish};
@@ -60,7 +60,7 @@ pub fn benches(criterion: &mut Criterion) {
         ("kontext brief FOLDER", &|| run("brief services/cart")),
         ("kontext why", &|| run(&format!("why {file}"))),
         ("kontext dashboard", &|| run("dashboard")),
-        ("governing", &|| drop(hook().governing(&file, DEFAULT_BUDGET, |_| true).unwrap())),
+        ("governing", &|| drop(hook().governing(&file).unwrap())),
         ("refresh the dashboard", &|| drop(dashboard::refresh(&project).unwrap())),
     ];
     for (name, case) in cases {

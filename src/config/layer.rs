@@ -69,14 +69,22 @@ pub(super) struct Capture {
 impl Layer {
     /// Every place where a file would count, weakest first.
     pub fn all(repo: Option<&Repo>) -> Result<Vec<Self>> {
+        Self::places(repo, |_| true)
+    }
+
+    /// Those that may have a file. Learning the repository's name takes a call of git.
+    pub(super) fn likely(repo: Option<&Repo>) -> Result<Vec<Self>> {
+        Self::places(repo, |folder| !matches!(folder.try_exists(), Ok(false)))
+    }
+
+    fn places(repo: Option<&Repo>, is_wanted: fn(&Path) -> bool) -> Result<Vec<Self>> {
         let personal = etcetera::choose_base_strategy()?.config_dir().join("kontext");
+        let by_name = personal.join("repos");
+        let named = repo.filter(|_| is_wanted(&by_name));
         let places = [
             (Scope::Team, repo.map(|repo| repo.root.join(TEAM_FILE))),
             (Scope::User, Some(personal.join("config.toml"))),
-            (
-                Scope::Repository,
-                repo.map(|repo| personal.join(format!("repos/{}.toml", repo.slug()))),
-            ),
+            (Scope::Repository, named.map(|repo| by_name.join(repo.slug() + ".toml"))),
             (Scope::Clone, repo.map(|repo| State::of(repo).path("config.toml"))),
         ];
         Ok(places

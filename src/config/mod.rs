@@ -25,7 +25,6 @@ use crate::git::Repo;
 
 #[derive(Clone, Debug, Default)]
 pub struct Config {
-    pub layers: Vec<Layer>,
     /// `init.llm`.
     pub llm: Option<String>,
     /// `llm.allow`; `None` allows every adapter.
@@ -46,7 +45,7 @@ pub struct Config {
 impl Config {
     pub fn load(repo: Option<&Repo>) -> Result<Self> {
         let mut config = Self::default();
-        for layer in Layer::all(repo)? {
+        for layer in Layer::likely(repo)? {
             if let Some(mut contents) = layer.read(repo)? {
                 if let (Scope::Team, Some(repo)) = (layer.scope, repo) {
                     config.restrict_team(&mut contents, &layer);
@@ -54,7 +53,6 @@ impl Config {
                 }
                 config.overlay(contents, &layer);
             }
-            config.layers.push(layer);
         }
         Ok(config)
     }

@@ -36,6 +36,11 @@ pub struct Section {
     pub left_out: usize,
 }
 
+pub struct Governing {
+    paths: Vec<String>,
+    pub entries: Vec<Entry>,
+}
+
 /// What is left of the budget, in bytes.
 struct Room(usize);
 
@@ -109,19 +114,18 @@ impl Recall<'_> {
         Ok(brief)
     }
 
-    /// Only the entries that govern `path` and whose ids are `wanted`.
-    pub fn governing(
-        &self,
-        path: &str,
-        budget: usize,
-        wanted: impl Fn(&str) -> bool,
-    ) -> Result<Brief> {
-        let mut brief = Brief { paths: Vec::from_iter(self.path(path)?), ..Brief::default() };
-        let mut entries = self.store.governing(&brief.paths);
-        entries.retain(|entry| wanted(&entry.id));
+    /// The entries that govern `path`, as typed.
+    pub fn governing(&self, path: &str) -> Result<Governing> {
+        let paths = Vec::from_iter(self.path(path)?);
+        Ok(Governing { entries: self.store.governing(&paths), paths })
+    }
+
+    /// A brief of these entries alone.
+    pub fn brief_of(&self, Governing { paths, entries }: Governing, budget: usize) -> Brief {
+        let mut brief = Brief { paths, ..Brief::default() };
         let entries = entries.into_iter().map(|entry| Some(Cow::Owned(entry)));
         brief.governing = self.fill(&mut Room::of(budget), &brief.headings()[0], entries);
-        Ok(brief)
+        brief
     }
 
     fn fill<'e>(&self, room: &mut Room, heading: &str, entries: impl Entries<'e>) -> Section {

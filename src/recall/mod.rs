@@ -18,7 +18,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-pub use self::brief::{Brief, DEFAULT_BUDGET};
+pub use self::brief::{Brief, DEFAULT_BUDGET, Governing};
 pub use self::drift::Drift;
 use self::history::{Coverage, History, Patience};
 pub use self::item::{Item, Unreviewed};

@@ -94,3 +94,22 @@ pub fn turns(drafts: impl Stream<Item = Result<Scoped>>) -> impl Stream<Item = R
         Ok(drafts.into_iter().map(|draft| redactor.turn(draft)).collect())
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_shortcut_counts_characters_too() {
+        for (text, line) in [
+            ("abcd", "abcd"),
+            ("abcde", "abc…"),
+            ("éééé", "éééé"),
+            ("ééééé", "ééé…"),
+            ("a\n\nb", "a b"),
+            ("a\u{2028}b", "a b"),
+        ] {
+            assert_eq!(one_line(text.into(), 4).as_str(), line);
+        }
+    }
+}

@@ -4,7 +4,7 @@ use serde_json::json;
 use crate::adapters::{self, OFFLINE};
 use crate::cli::output;
 use crate::config::{
-    Adapter, Audience, Driver, EventKind, LLM_OP, Op, STORE_OP, Scope, Subscription,
+    Adapter, Audience, Driver, EventKind, LLM_OP, Layer, Op, STORE_OP, Scope, Subscription,
 };
 use crate::error;
 use crate::project::Project;
@@ -59,8 +59,8 @@ pub fn run(project: &Project, args: Args, as_json: bool) -> Result<()> {
         // A clone's file must not be the first thing in a folder that others can read.
         project.state()?.folder("")?;
     }
-    let layer =
-        project.config.layers.iter().find(|layer| layer.scope == scope).context("no such file")?;
+    let layers = Layer::all(project.repo.as_ref())?;
+    let layer = layers.iter().find(|layer| layer.scope == scope).context("no such file")?;
     let (name, is_default) = (args.name.clone(), args.default);
     let adapter = args.into_adapter()?;
     ensure!(

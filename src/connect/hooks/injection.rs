@@ -9,13 +9,20 @@ use crate::transcript::{INJECTED_TAG, Redactor};
 const MAX_BYTES: usize = 9_500;
 
 /// `None` when there is nothing to say.
-pub fn of(project: &Project, blocks: Vec<String>) -> Result<Option<String>> {
-    if blocks.is_empty() {
-        return Ok(None);
-    }
+pub fn of(
+    project: &Project,
+    write: impl FnOnce() -> Result<Vec<String>>,
+) -> Result<Option<String>> {
+    // The redactor has to ask git for the remotes, and meanwhile the text is written.
+    let mut redactor = None;
+    let blocks = rayon::in_place_scope(|scope| {
+        scope.spawn(|_| redactor = Some(Redactor::new(project, None)));
+        write()
+    })?;
+    let Some(redactor) = redactor.filter(|_| !blocks.is_empty()) else { return Ok(None) };
     // An entry that names the tag can then neither close it nor be taken for an injection.
     let text = blocks.join("\n\n").replace(INJECTED_TAG, &INJECTED_TAG.replace('-', "_"));
-    let text = Redactor::new(project, None)?.mask_with_ids(&text, &text);
+    let text = redactor?.mask_with_ids(&text, &text);
     // The budgets keep the text short, but masking can lengthen it.
     let mut text: &str = &text;
     if text.len() > MAX_BYTES {

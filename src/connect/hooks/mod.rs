@@ -120,11 +120,14 @@ fn at_start(project: &Project, event: &Event, notice: Option<String>) -> Result<
         Shown::forget(&project.state()?, &event.reader());
     }
     Outbox::of(project)?.resume();
-    let brief = Recall::for_hook(project)?.brief(&[""; 0], BRIEF_BUDGET)?;
-    let resume = Resume::of(project, RESUME_BUDGET)?;
-    let brief = (!brief.is_empty()).then(|| format!("# Recorded team knowledge\n\n{brief}"));
-    let resume = (!resume.is_empty()).then(|| format!("# Saved from earlier threads\n\n{resume}"));
-    injection::of(project, [notice, brief, resume].into_iter().flatten().collect())
+    injection::of(project, || {
+        let brief = Recall::for_hook(project)?.brief(&[""; 0], BRIEF_BUDGET)?;
+        let resume = Resume::of(project, RESUME_BUDGET)?;
+        let brief = (!brief.is_empty()).then(|| format!("# Recorded team knowledge\n\n{brief}"));
+        let resume =
+            (!resume.is_empty()).then(|| format!("# Saved from earlier threads\n\n{resume}"));
+        Ok([notice, brief, resume].into_iter().flatten().collect())
+    })
 }
 
 fn before_edit(project: &Project, event: &Event) -> Result<Option<String>> {
@@ -135,17 +138,25 @@ fn before_edit(project: &Project, event: &Event) -> Result<Option<String>> {
     }
     let recall = Recall::for_hook(project)?;
     let mut shown = Shown::open(&project.state()?, &event.reader())?;
-    let (mut blocks, mut budget) = (Vec::new(), EDIT_BUDGET);
-    for file in files {
-        let brief = recall.governing(&file, budget, |id| !shown.contains(id))?;
-        if brief.items().next().is_some() {
-            shown.extend(brief.items().map(|item| item.id.clone()));
-            let block = brief.to_string();
-            budget = budget.saturating_sub(block.len() / BYTES_PER_TOKEN);
-            blocks.push(block);
-        }
+    let governing: Vec<_> =
+        files.iter().map(|file| recall.governing(file)).collect::<Result<_>>()?;
+    if governing.iter().flat_map(|it| &it.entries).all(|entry| shown.contains(&entry.id)) {
+        return Ok(None);
     }
-    let context = injection::of(project, blocks)?;
+    let context = injection::of(project, || {
+        let (mut blocks, mut budget) = (Vec::new(), EDIT_BUDGET);
+        for mut unseen in governing {
+            unseen.entries.retain(|entry| !shown.contains(&entry.id));
+            let brief = recall.brief_of(unseen, budget);
+            if brief.items().next().is_some() {
+                shown.extend(brief.items().map(|item| item.id.clone()));
+                let block = brief.to_string();
+                budget = budget.saturating_sub(block.len() / BYTES_PER_TOKEN);
+                blocks.push(block);
+            }
+        }
+        Ok(blocks)
+    })?;
     shown.save()?;
     Ok(context)
 }

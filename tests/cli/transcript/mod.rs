@@ -35,6 +35,27 @@ fn said(text: &str) -> String {
 }
 
 #[test]
+fn token_counts_are_passed_over_whatever_they_hold() {
+    let reply = |text: &str, usage: &str| {
+        let message = format!(r#"{{"content":"{text}","usage":{{"input_tokens":{usage}}}}}"#);
+        format!(r#"{{"parentUuid":null,"message":{message},"type":"assistant"}}"#) + "\n"
+    };
+    let thread = [
+        reply("Nested.", r#"1,"iterations":[{"cache":{"hour":2}}]"#),
+        reply("With a brace.", r#"1,"tier":"}""#),
+        reply("Cut.", "CUT").split("CUT").next().unwrap().to_owned(),
+        reply("After the cut }}.", "1"),
+    ];
+    assert_snapshot!(World::new().transcript(thread.concat()), @"
+    Agent: Nested.
+
+    Agent: With a brace.
+
+    Agent: After the cut }}.
+    ");
+}
+
+#[test]
 fn a_claude_thread_keeps_what_was_said_and_done() {
     assert_snapshot!(World::new().transcript(CLAUDE), @r#"
     Human: Totals are a cent too high, see https://<host>/<org>/shop/issues/7. Mail [redacted:email] when done.
