@@ -31,7 +31,7 @@ pub fn rewrite() {
     let mut starts = BTreeSet::from(WHOLE.map(str::to_owned));
     for input in inputs {
         world.write("../input", input);
-        for command in ["transcript", "mask", "distill --show-prompt"] {
+        for command in ["transcript", "mask", "distill --show-prompt", "distill --dry-run"] {
             let tracing = "--tool=callgrind --demangle=no --compress-strings=no";
             let line =
                 format!("{tracing} --callgrind-out-file=../calls kontext {command} ../input");

@@ -13,6 +13,8 @@ use crate::git::Repo;
 use crate::platform;
 use crate::state::files;
 
+const CURSOR_SERVERS: &str = ".cursor/mcp.json";
+
 /// Codex gives an MCP server only the variables that it is told to.
 #[rustfmt::skip]
 const PASSED_ON: &[&str] = &[
@@ -42,8 +44,22 @@ pub enum Scope {
 pub(super) struct Part {
     pub file: PathBuf,
     pub edit: Edit,
-    /// It serves all the clones in the client's list, and stays until the last is removed.
-    pub is_user_wide: bool,
+    pub reach: Reach,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Reach {
+    /// All the clones in the client's list. It stays until the last of them is removed.
+    User,
+    Clone,
+    /// Each worktree may have this file.
+    Worktree(&'static str),
+}
+
+impl Part {
+    pub fn new(file: PathBuf, edit: Edit) -> Self {
+        Self { file, edit, reach: Reach::Clone }
+    }
 }
 
 impl Client {
@@ -72,8 +88,8 @@ impl Client {
 
     /// The last part is the one that makes the connection.
     pub(super) fn parts(self, scope: Scope, repo: &Repo, program: &str) -> Result<Vec<Part>> {
-        let part = |file, edit| Part { file, edit, is_user_wide: false };
-        let user_wide = |file, edit| Part { file, edit, is_user_wide: true };
+        let part = Part::new;
+        let user_wide = |file, edit| Part { file, edit, reach: Reach::User };
         let listed_in = |home: &Path| {
             let clone = format!("{}\n", repo.common_dir.display());
             part(home.join("kontext-repositories"), Edit::Lines(clone))
@@ -87,10 +103,7 @@ impl Client {
         };
         let (root, hooks) = (&repo.root, self.hooks(scope, program)?);
         let cursor_server = || {
-            part(
-                root.join(".cursor/mcp.json"),
-                json_server(&[], &["mcp", "-C", "${workspaceFolder}"]),
-            )
+            part(root.join(CURSOR_SERVERS), json_server(&[], &["mcp", "-C", "${workspaceFolder}"]))
         };
         Ok(match (self, scope) {
             (Self::Claude, Scope::Personal) => {
@@ -124,7 +137,8 @@ impl Client {
             // A repository has one file of hooks, which the team may have committed.
             (Self::Cursor, Scope::Personal) => {
                 let home = home()?.join(".cursor");
-                vec![cursor_server(), user_wide(home.join("hooks.json"), hooks), listed_in(&home)]
+                let server = Part { reach: Reach::Worktree(CURSOR_SERVERS), ..cursor_server() };
+                vec![server, user_wide(home.join("hooks.json"), hooks), listed_in(&home)]
             }
             (Self::Cursor, Scope::Shared) => {
                 vec![cursor_server(), part(root.join(".cursor/hooks.json"), hooks)]
@@ -137,13 +151,13 @@ impl Client {
         match self {
             Self::Claude => Some(".claude/settings.local.json"),
             Self::Codex => None,
-            Self::Cursor => Some(".cursor/mcp.json"),
+            Self::Cursor => Some(CURSOR_SERVERS),
         }
     }
 
     pub(super) fn exclusion(self, repo: &Repo) -> Option<Part> {
         let rule = format!("# kontext connect {}\n/{}\n", self.name(), self.personal_file()?);
-        Some(Part { file: repo.exclude_file(), edit: Edit::Lines(rule), is_user_wide: false })
+        Some(Part::new(repo.exclude_file(), Edit::Lines(rule)))
     }
 
     /// What is left for the user to do.
@@ -169,10 +183,11 @@ impl Client {
         let (program, client) = (shlex::try_quote(program)?, self.name());
         let shared = if scope == Scope::Shared { " --shared" } else { "" };
         let handler = |hook: Hook, seconds: u32| {
-            // A missing or older kontext must not exit 2, which would block the agent's edit. The
-            // braces are for Cursor, which runs Claude Code's hooks too and appends a here-document.
+            // A missing or older kontext must not exit 2, which would block the agent's edit.
             let call = format!("{program} agent-hook {} {client}{shared}", hook.name());
-            let command = format!("{{ {call} 2>/dev/null || true; }}");
+            let call = call + " 2>/dev/null || true";
+            // Cursor, which runs Claude Code's hooks too, appends the event as a here-document.
+            let command = if self == Self::Codex { call } else { format!("{{ {call}; }}") };
             json!({"type": "command", "command": command, "timeout": seconds})
         };
         let (start, mut edit, end) =

@@ -9,6 +9,7 @@ use toml_edit::{DocumentMut, Item, Table};
 const SERVER: &str = "kontext";
 const SERVERS: &str = "mcp_servers";
 
+#[derive(Clone)]
 pub enum Edit {
     /// `at` leads to the object that holds the servers.
     JsonServer {

@@ -8,10 +8,10 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::client::{self, Client, Part, Scope};
+use super::client::{self, Client, Part, Reach, Scope};
 use super::edit::Edit;
 use crate::digest::name_for;
-use crate::git::Repo;
+use crate::git::{self, Repo};
 use crate::state::{State, files};
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
@@ -101,27 +101,34 @@ impl Plan {
     fn remove(&mut self, repo: &Repo, parts: &[Part]) -> Result<()> {
         let mut serves_others = false;
         for part in parts.iter().rev() {
-            if part.is_user_wide && serves_others {
-                continue;
-            }
-            if let (Some(others), Edit::Lines(_)) = (self.add(part, false)?, &part.edit)
-                && !others.trim().is_empty()
-            {
-                let list = part.file.display();
-                self.notes
-                    .push(format!("The user-wide settings stay for the repositories in {list}."));
-                serves_others = true;
+            match part.reach {
+                Reach::User if serves_others => {}
+                Reach::Worktree(file) => self.remove_from_worktrees(repo, file, &part.edit)?,
+                _ => {
+                    if let (Some(others), Edit::Lines(_)) = (self.add(part, false)?, &part.edit)
+                        && !others.trim().is_empty()
+                    {
+                        let list = part.file.display();
+                        self.notes.push(format!(
+                            "The user-wide settings stay for the repositories in {list}."
+                        ));
+                        serves_others = true;
+                    }
+                }
             }
         }
-        let is_used_in = |root: &PathBuf| {
-            let theirs = files::read_text(&root.join(self.client.personal_file()?)).ok()?;
-            Some(
-                self.client == Client::Cursor && *root != repo.root && parts[0].edit.is_in(&theirs),
-            )
-        };
-        let is_needed = repo.worktrees().iter().any(|root| is_used_in(root) == Some(true));
         if let Some(rule) = self.client.exclusion(repo).filter(|_| self.scope == Scope::Personal) {
-            self.add(&rule, is_needed)?;
+            self.add(&rule, false)?;
+        }
+        Ok(())
+    }
+
+    /// The team's connection has the same file, so it goes only where it is hidden from git.
+    fn remove_from_worktrees(&mut self, repo: &Repo, file: &str, edit: &Edit) -> Result<()> {
+        for root in repo.worktrees().iter().filter(|root| root.join(file).exists()) {
+            if git::is_ignored(root, file) {
+                self.add(&Part::new(root.join(file), edit.clone()), false)?;
+            }
         }
         Ok(())
     }

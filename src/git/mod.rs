@@ -165,6 +165,11 @@ pub fn top_above(path: &Path) -> Option<&Path> {
     path.ancestors().find(|dir| dir.is_absolute() && dir.join(".git").exists())
 }
 
+/// Whether git passes over `file` in the worktree at `root`. It never does over a committed one.
+pub fn is_ignored(root: &Path, file: &str) -> bool {
+    git_in(root).args(["check-ignore", "--", file]).output().is_ok_and(|it| it.status.success())
+}
+
 fn git_in(dir: &Path) -> Command {
     let mut git = Command::new("git");
     // Hooks inherit these, and they would override the directory. GIT_INDEX_FILE must stay: it is

@@ -56,6 +56,11 @@ impl Found {
         })
     }
 
+    pub fn created(&self) -> Option<Timestamp> {
+        let own_file = self.row.is_none().then(|| self.file())?;
+        fs::metadata(own_file).ok()?.created().ok()?.try_into().ok()
+    }
+
     pub fn key(&self) -> (&'static str, &str) {
         (self.agent().name(), &self.id)
     }

@@ -50,6 +50,9 @@ pub struct Thread {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub workspace: Option<String>,
     pub modified: Timestamp,
+    /// Of its first file, where the file system tells.
+    #[serde(skip)]
+    pub created: Option<Timestamp>,
     /// Bytes on disk.
     pub size: u64,
     pub branch: Option<Masked>,

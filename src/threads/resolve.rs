@@ -201,6 +201,7 @@ fn unlisted(label: String, source: Source) -> Thread {
         account: None,
         workspace: None,
         modified: Timestamp::now(),
+        created: None,
         size: 0,
         branch: None,
         title: Masked::default(),

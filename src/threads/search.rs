@@ -115,6 +115,7 @@ impl<'a> Search<'a> {
             account: Some(found.root.account.clone()),
             workspace: None,
             modified: found.modified()?,
+            created: found.created(),
             size: summary.size,
             branch: line(summary.branch.filter(|branch| branch != "HEAD"), BRANCH_CHARACTERS),
             title: line(title, TITLE_CHARACTERS).unwrap_or_default(),

@@ -63,8 +63,8 @@ impl Autopilot {
         };
         orders.models(project)?;
         if moves_start {
-            let backlog = Backlog::count(project, since).await?;
-            files::replace(&self.state.file(BACKLOG)?, serde_json::to_vec(&backlog)?)?;
+            let _lock = self.state.lock("autopilot-backlog")?;
+            self.keep(&Backlog::count(project, since).await?)?;
         }
         self.update(|log| (log.orders, log.failures) = (Some(orders), 0))
     }
@@ -88,10 +88,10 @@ impl Autopilot {
         platform::spawn_detached(&mut run).context("cannot start the autopilot")
     }
 
-    /// Keeps a thread out of every run.
+    /// Keeps a thread out of every run, also if the autopilot is switched on only later.
     pub(super) fn spare(&self, session: &str) -> Result<()> {
         let mark = self.spared_mark(session);
-        if self.is_on()? && !mark.exists() {
+        if !mark.exists() {
             self.state.folder(SPARED)?;
             files::create_new(&mark, "")?;
         }
@@ -132,6 +132,10 @@ impl Autopilot {
             let hint = "delete it, then switch the autopilot off and on";
             format!("cannot read {}\nhint: {hint}", path.display())
         })
+    }
+
+    fn keep(&self, backlog: &Backlog) -> Result<()> {
+        files::replace(&self.state.file(BACKLOG)?, serde_json::to_vec(backlog)?)
     }
 
     fn update<T>(&self, change: impl FnOnce(&mut Log) -> T) -> Result<T> {

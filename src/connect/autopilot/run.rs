@@ -44,7 +44,8 @@ impl Autopilot {
         let capped = |calls| {
             Run::new(&project, Settings { max_calls: Some(calls), ..Settings::default() }, &|_| {})
         };
-        let survey = capped(self.log()?.calls_left())?.survey(self.jobs(&project, orders)?).await?;
+        let surveyor = capped(self.log()?.calls_left())?;
+        let survey = surveyor.survey(self.jobs(&project, orders).await?).await?;
         let (booked, day) = self.update(|log| log.reserve(survey.cost.most_calls * TRIES))?;
 
         let run = capped(booked)?;
@@ -72,18 +73,21 @@ impl Autopilot {
     }
 
     /// A thread whose agent has no chosen model is left alone.
-    fn jobs(&self, project: &Project, orders: &Orders) -> Result<Vec<Job>> {
+    async fn jobs(&self, project: &Project, orders: &Orders) -> Result<Vec<Job>> {
         orders.models(project)?;
         let is_spared =
             |thread: &Thread| thread.id.as_ref().is_some_and(|id| self.spared_mark(id).exists());
-        let (backlog, mut jobs) = (self.read::<Backlog>(BACKLOG)?, Vec::new());
+        let _lock = self.state.lock("autopilot-backlog")?;
+        let (mut backlog, mut jobs) = (self.read::<Backlog>(BACKLOG)?, Vec::new());
         for thread in threads::list(project, Some(orders.since))?.threads {
             let account = distill::account_of(&thread);
             let choice = adapters::choose(project, orders.llm.as_deref(), account.as_ref())?;
             if choice.is_chosen() && !is_spared(&thread) && !is_off_limits(&thread) {
-                jobs.push(Job { backlog: backlog.of(&thread), thread, model: choice.model });
+                let backlog = backlog.of(&thread, project, orders.since).await;
+                jobs.push(Job { thread, model: choice.model, backlog });
             }
         }
+        self.keep(&backlog)?;
         Ok(jobs)
     }
 }

@@ -42,12 +42,12 @@ impl Event {
         self.conversation_id.as_ref().or(self.session_id.as_ref()).map_or("", String::as_str)
     }
 
-    /// Of several folders in a workspace, the one with the edited file comes first.
-    pub fn dir(&self) -> Option<&Path> {
+    /// Where the thread may be at work. In a workspace, the folder with the edited file comes first.
+    pub fn dirs(&self) -> impl Iterator<Item = &Path> {
         let file = Path::new(self.tool_input["file_path"].as_str().unwrap_or_default());
-        let with_file = self.workspace_roots.iter().filter(|root| file.starts_with(root));
-        let mut named = with_file.chain(&self.cwd).chain(&self.workspace_roots);
-        named.find(|dir| !dir.as_os_str().is_empty()).map(PathBuf::as_path)
+        let with_file = self.workspace_roots.iter().filter(move |root| file.starts_with(root));
+        let named = with_file.chain(&self.cwd).chain(&self.workspace_roots);
+        named.map(PathBuf::as_path).filter(|dir| !dir.as_os_str().is_empty())
     }
 
     /// Whose context window this is about.

@@ -53,13 +53,16 @@ impl Hook {
     /// The reply for the client, if there is anything to say. A failure is kept for `status`.
     pub fn answer(self, client: Client, scope: Scope, input: impl Read) -> Option<Value> {
         let event = Event::read(input);
-        let named = event.as_ref().ok().and_then(Event::dir);
-        let dir = named.unwrap_or(Path::new(".")).canonicalize().ok()?;
-        let repo = Repo::discover(&dir).ok()??;
+        let mut dirs: Vec<_> = event.iter().flat_map(Event::dirs).collect();
+        dirs.extend(dirs.is_empty().then_some(Path::new(".")));
+        let (dir, repo) = dirs.into_iter().find_map(|dir| {
+            let dir = dir.canonicalize().ok()?;
+            let repo = Repo::discover(&dir).ok()??;
+            is_in_charge(client, scope, &repo).then_some((dir, repo))
+        })?;
         // Cursor runs Claude Code's hooks as well as its own.
         let is_cursors = event.as_ref().is_ok_and(Event::is_cursors);
-        let is_spare = is_cursors && client != Client::Cursor && Client::Cursor.serves(&repo);
-        if is_spare || !is_in_charge(client, scope, &repo) {
+        if is_cursors && client != Client::Cursor && Client::Cursor.serves(&repo) {
             return None;
         }
         let state = State::of(&repo);

@@ -154,12 +154,9 @@ fn past_scheme(text: Text, value: &Value) -> Option<Range<usize>> {
         return Value::read(text, start + name + "response=".len())
             .secret(Sense::Key, Tie::Literal);
     }
-    let credential = Value::read(text, start);
-    // Named parameters are judged by their own names.
     let name_end = text.run_end(start, 24, |byte| byte.is_ascii_alphabetic() || byte == b'_');
-    if text.at(name_end) == b'=' && text.at(name_end + 1).is_ascii_alphanumeric() {
-        return None;
-    }
+    let is_named = text.at(name_end) == b'=' && text.at(name_end + 1).is_ascii_alphanumeric();
+    let credential = Value::read(text, if is_named { name_end + 1 } else { start });
     credential.secret(Sense::Token, Tie::Literal).or_else(|| {
         credential
             .secret(Sense::Secret, Tie::Literal)

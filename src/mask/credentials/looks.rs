@@ -194,15 +194,6 @@ pub fn is_description(word: &[u8]) -> bool {
         || words_of(word).next_back().is_some_and(|last| is_listed(last) || has_suffix(last))
 }
 
-/// As in `cart_items_v2`.
-pub fn is_versioned_name(value: &[u8]) -> bool {
-    let name = value.trim_end_with(|digit| digit.is_ascii_digit());
-    matches!(name, [.., b'_' | b'-' | b'.' | b':', b'v'])
-        && value.len() - name.len() <= 2
-        && !has_digit(name)
-        && is_wordy(name)
-}
-
 /// As in `PASSWORD_FIELD = "user_password"`.
 pub fn names_a_secret(value: &[u8]) -> bool {
     let mut words = words_of(value);

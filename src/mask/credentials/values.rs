@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 
 use super::looks::{
     ORDINARY, SECRET_WORDS, is_code, is_composed, is_description, is_generated, is_invented,
-    is_location, is_placeholder, is_reference, is_sentence, is_versioned_name, names_a_secret,
+    is_location, is_placeholder, is_reference, is_sentence, names_a_secret,
 };
 use crate::mask::spelling::{digits, has_both_cases, is_uuid, is_wordy};
 use crate::mask::text::{Text, is_identifier, words_of};
@@ -99,7 +99,7 @@ impl<'a> Value<'a> {
                 let is_plain = self.is_quoted || tie == Tie::Literal;
                 let is_made_up =
                     || value.len() >= 8 && is_invented(value) && (is_plain || !self.is_variable());
-                (is_generated(value, 8) || is_made_up()) && !is_versioned_name(value)
+                is_generated(value, 8) || is_made_up()
             }
             (Sense::Password, Tie::Literal | Tie::Assigned) if is_number => value.len() >= 4,
             _ if is_number => value.len() >= 6,

@@ -1,9 +1,11 @@
 //! Unattended distilling.
 
+use std::path::{Path, PathBuf};
+
 use serde_json::{Value, json};
 
 use super::{CLAUDE_HOOKS, fire, fire_with};
-use crate::threads::agents::{aged, append, claude, lines, uuid};
+use crate::threads::agents::{aged, append, claude, claude_in, lines, uuid};
 use crate::world::{World, eventually};
 
 const SAID: &str = "We round prices half-even because the ledger does.";
@@ -29,8 +31,13 @@ fn switched_on(script: &str, options: &str) -> World {
     world
 }
 
-fn thread(world: &World, id: &str) -> std::path::PathBuf {
+fn thread(world: &World, id: &str) -> PathBuf {
     claude(world, id, &world.repo, &format!("{SAID} This is thread {id}."))
+}
+
+fn say_more(world: &World, thread: &Path, said: &str) {
+    let message = json!({"role": "user", "content": said});
+    append(thread, &lines(&[json!({"type": "user", "message": message, "cwd": world.repo})]));
 }
 
 fn calls(world: &World) -> usize {
@@ -101,8 +108,7 @@ fn a_resumed_thread_is_sent_only_from_where_the_autopilot_came_in() {
     world.run("autopilot on").success();
     let prompts = || world.read("../home/prompts");
     for (said, expected) in [("Said on Monday.", 1), ("Said on Tuesday.", 2)] {
-        let message = json!({"role": "user", "content": said});
-        append(&file, &lines(&[json!({"type": "user", "message": message, "cwd": world.repo})]));
+        say_more(&world, &file, said);
         for _ in 0..2 {
             world.run("autopilot run").success();
         }
@@ -113,6 +119,25 @@ fn a_resumed_thread_is_sent_only_from_where_the_autopilot_came_in() {
     assert!(prompts().contains("long before"));
     world.run("autopilot run").success();
     assert_eq!(calls(&world), 3);
+}
+
+#[test]
+fn a_fork_or_another_accounts_thread_brings_no_backlog_along() {
+    let world = with_model("");
+    claude(&world, "aa", &world.repo, "Said long before.");
+    let unseen = claude_in(&world, "work/account", "bb", &world.repo, "Said long ago elsewhere.");
+    world.run("autopilot on").success();
+    let fork = claude(&world, "cc", &world.repo, "Said long before.");
+    say_more(&world, &unseen, "Said long after, but not told apart.");
+    let account = world.home.join("work/account");
+    for (file, said) in [(&fork, "Said in the fork."), (&unseen, "Said at work.")] {
+        say_more(&world, file, said);
+        world
+            .run_with("autopilot run", &[("CLAUDE_CONFIG_DIR", account.to_str().unwrap())])
+            .success();
+        let prompts = world.read("../home/prompts");
+        assert!(prompts.contains(said) && !prompts.contains("Said long"), "{prompts}");
+    }
 }
 
 #[test]
@@ -135,12 +160,13 @@ fn the_daily_cap_holds_across_runs_switching_and_crashes() {
 
 #[test]
 fn a_thread_that_ran_switched_off_or_as_kontexts_model_is_never_sent() {
-    let world = switched_on("", "");
+    let world = with_model("");
     for (id, variable) in [("aa", "KONTEXT_DISABLED"), ("bb", "KONTEXT_ADAPTER")] {
         thread(&world, id);
         let event = json!({"session_id": uuid(id)});
         fire_with(&world, CLAUDE_HOOKS, "SessionStart", event, &[(variable, "1")]);
     }
+    world.run("autopilot on --since 1h").success();
     world.write("client/.kontext/disabled", "");
     claude(&world, "cc", &world.repo.join("client"), SAID);
     world.run("autopilot run").success();

@@ -86,7 +86,7 @@ fn codex_is_served_for_every_file_of_a_patch_and_only_where_connected() {
 fn fire_in_cursor(world: &World, handler: &Value, root: &str, file: &str) -> Option<String> {
     let root = world.root.join(root);
     let event = json!({
-        "conversation_id": "one", "session_id": "one", "cwd": "", "workspace_roots": [root],
+        "conversation_id": "one", "session_id": "one", "cwd": "", "workspace_roots": [world.home, root],
         "tool_input": {"file_path": root.join(file)},
     });
     let line = format!("{} <<'END'\n{event}\nEND", handler["command"].as_str().unwrap());

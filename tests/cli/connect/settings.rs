@@ -102,6 +102,24 @@ fn removal_keeps_what_the_user_changed_meanwhile() {
 }
 
 #[test]
+fn removing_cursor_clears_every_worktree_and_spares_the_teams_file() {
+    let world = World::new();
+    world.git("worktree add ../other");
+    for step in ["connect cursor", "-C ../other connect cursor", "connect cursor --remove"] {
+        world.run(step).success();
+    }
+    assert!(!world.root.join("other/.cursor").exists());
+
+    for step in ["connect cursor", "connect cursor --shared", "connect cursor --remove"] {
+        world.run(step).success();
+    }
+    assert!(world.read(".cursor/mcp.json").contains("kontext"));
+    world.commit_all("Connect");
+    world.run("connect cursor --remove").success();
+    assert_eq!(world.git("status --porcelain"), "");
+}
+
+#[test]
 fn a_file_that_does_not_parse_stops_every_change() {
     for broken in
         ["{\"a\": 1 \"b\": 2}", "[]", "{\"hooks\": 1}", "{\"hooks\": {\"SessionEnd\": {}}}"]
