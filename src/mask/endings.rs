@@ -2,82 +2,83 @@
 //!
 //! Vectorised multi-word searches slow to a crawl on English once they hold this many words.
 
+use fearless_simd::prelude::*;
+use fearless_simd::u64x4;
+
 use super::text::Text;
 use crate::bits::{BLOCK, positions};
 
 /// A block, after the eight bytes before it.
 pub const WINDOW: usize = 8 + BLOCK;
-/// More than most blocks hold. Looking up a few too many is cheaper than a loop of uneven length.
-const WORDS_AT_ONCE: usize = 13;
 const SLOTS: usize = 512;
+const WAYS: usize = 4;
+/// No text ends like this, as UTF-8 has no such byte.
+const UNUSED: u64 = u64::MAX;
 /// The bits of eight bytes that do not tell a letter's case.
 const CASELESS: u64 = u64::from_ne_bytes([!0x20; 8]);
 
 pub struct Endings {
     cues: Vec<&'static str>,
     slots: Box<[Slot; SLOTS]>,
+    /// For each slot, a bit for each of its cues.
+    members: Box<[u128; SLOTS]>,
 }
 
-/// The cues whose last three bytes hash alike.
+/// The last eight bytes of the cues whose last three hash alike. Any beyond `WAYS` share a place.
 #[derive(Clone, Copy)]
+#[repr(align(64))]
 struct Slot {
-    /// The bits that their last eight bytes have in common, and the values of those bits.
-    shared: u64,
-    tail: u64,
-    members: u128,
+    tails: [u64; WAYS],
+    /// The bits of each that count.
+    known: [u64; WAYS],
 }
 
 impl Endings {
     /// At most 128 cues, of two bytes or more.
     pub fn new(cues: Vec<&'static str>) -> Self {
         assert!(cues.len() <= u128::BITS as usize);
-        let mut slots = Box::new([Slot { shared: u64::MAX, tail: 0, members: 0 }; SLOTS]);
+        let mut slots = Box::new([Slot { tails: [UNUSED; WAYS], known: [u64::MAX; WAYS] }; SLOTS]);
+        let mut members = Box::new([0; SLOTS]);
         for (index, cue) in cues.iter().enumerate() {
             let known = CASELESS << (64 - 8 * cue.len().min(8));
             let tail = tail(Text(cue.as_bytes()), cue.len());
             // Any byte may come before a cue of two.
             for before in 0..if cue.len() == 2 { 32 } else { 1 } {
-                let slot = &mut slots[slot_of(tail | before << 40)];
-                if slot.members == 0 {
-                    slot.tail = tail;
-                }
-                slot.shared &= known & !(slot.tail ^ tail);
-                slot.members |= 1 << index;
+                let at = slot_of(tail | before << 40);
+                let slot = &mut slots[at];
+                let way = slot.tails.iter().position(|it| [tail, UNUSED].contains(it));
+                way.into_iter().for_each(|way| slot.tails[way] = tail);
+                let way = way.unwrap_or(WAYS - 1);
+                slot.known[way] &= known & !(slot.tails[way] ^ tail);
+                members[at] |= 1 << index;
             }
         }
-        Self { cues, slots }
+        Self { cues, slots, members }
     }
 
     /// Those of a block's word `ends` at which a cue may end: nearly never any.
     #[inline(always)]
-    pub fn among(&self, window: &[u8; WINDOW], ends: u64) -> u64 {
-        let (mut left, mut likely) = (ends, 0);
-        loop {
-            for _ in 0..WORDS_AT_ONCE {
-                let end = left.trailing_zeros() as usize;
-                let tail = window[end..].first_chunk().copied().unwrap_or_default();
-                if self.may_end(u64::from_le_bytes(tail)) {
-                    std::hint::cold_path();
-                    likely |= left & left.wrapping_neg();
-                }
-                left &= left.wrapping_sub(1);
-            }
-            if left == 0 {
-                return likely;
-            }
+    pub fn among<S: Simd>(&self, simd: S, window: &[u8; WINDOW], ends: u64) -> u64 {
+        let mut likely = 0;
+        for end in positions(ends) {
+            let tail = window[end..].first_chunk().copied().unwrap_or_default();
+            likely |= u64::from(self.may_end(simd, u64::from_le_bytes(tail))) << end;
         }
+        likely
     }
 
     /// `tail` is a word's last eight bytes, little-endian.
     #[inline(always)]
-    fn may_end(&self, tail: u64) -> bool {
+    fn may_end<S: Simd>(&self, simd: S, tail: u64) -> bool {
         let slot = &self.slots[slot_of(tail)];
-        (slot.tail ^ tail) & slot.shared == 0
+        let (tails, known) =
+            (u64x4::from_slice(simd, &slot.tails), u64x4::from_slice(simd, &slot.known));
+        ((tails ^ tail) & known).simd_eq(0).any_true()
     }
 
     /// The indices of the cues that end at `end`.
     pub fn ending_at(&self, text: Text, end: usize) -> impl Iterator<Item = usize> {
-        let members = self.slots[slot_of(tail(text, end))].members;
+        let members = self.members[slot_of(tail(text, end))];
         let high = positions((members >> 64) as u64).map(|bit| bit + 64);
         let members = positions(members as u64).chain(high);
         members.filter(move |&index| text.is_after(end, self.cues[index]))
@@ -94,6 +95,8 @@ fn slot_of(tail: u64) -> usize {
 
 #[cfg(test)]
 mod tests {
+    use fearless_simd::{Level, dispatch};
+
     use super::*;
 
     #[test]
@@ -102,7 +105,9 @@ mod tests {
         let found = |word: &str| {
             let text = Text(word.as_bytes());
             let all = endings.ending_at(text, word.len());
-            all.filter(|_| endings.may_end(tail(text, word.len()))).collect::<Vec<_>>()
+            let tail = tail(text, word.len());
+            let is_likely = dispatch!(Level::new(), simd => endings.may_end(simd, tail));
+            all.filter(|_| is_likely).collect::<Vec<_>>()
         };
         assert_eq!(found("run SSHPASS"), [0, 1]);
         assert_eq!([found("pw"), found("root_Pw")], [[2], [2]]);
