@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use futures::TryStreamExt;
+use memchr::memchr2_iter;
 use serde_json::json;
 
 use super::output;
@@ -65,18 +66,17 @@ async fn print_text(transcript: &mut Transcript) -> Result<bool> {
     Ok(has_begun)
 }
 
-/// For whole lines. Written without branches, so that it runs on whole vectors: nearly no text needs defusing.
+/// Written without branches, so that it runs on whole vectors: nearly no text needs defusing.
 fn may_drive_terminal(text: &[u8]) -> bool {
     let is_control = |byte: u8| (byte < b' ') & (byte != b'\n') & (byte != b'\t') | (byte == 0x7f);
-    let is_wide_control = |first: u8, second: u8| {
-        (first == 0xc2) & (second < 0xa0)
-            | (first == 0x80) & (0xaa..=0xae).contains(&second)
-            | (first == 0x81) & (0xa6..=0xa9).contains(&second)
+    let is_wide_control = |at: usize| {
+        matches!(
+            text[at..],
+            [0xc2, ..0xa0, ..] | [_, 0x80, 0xaa..=0xae, ..] | [_, 0x81, 0xa6..=0xa9, ..]
+        )
     };
-    let pairs = text.iter().zip(text.get(1..).unwrap_or_default());
-    pairs.fold(false, |any, (first, second)| {
-        any | is_control(*first) | is_wide_control(*first, *second)
-    })
+    text.iter().fold(false, |any, byte| any | is_control(*byte))
+        || memchr2_iter(0xc2, 0xe2, text).any(is_wide_control)
 }
 
 /// One turn a line, as they come, so that memory stays flat here too.

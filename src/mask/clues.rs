@@ -61,10 +61,11 @@ fn scan_with<S: Simd>(simd: S, text: Text, endings: &Endings, report: &mut dyn F
         for lane in 0..LANES.min((text.len() - start) / BLOCK + 1) {
             let window = window(text, start + lane * BLOCK, &mut edge);
             let kinds = kinds(u8x64::from_slice(simd, &window[WINDOW - BLOCK..]));
+            // Stored first: kept across the loop below, AVX2 code holds the block byte by byte.
+            seen.iter_mut().zip(kinds).for_each(|(words, word)| words[lane + 1] = word);
             let [after_lower, after_upper] = [0, 1].map(|it| kinds[it] << 1 | seen[it][lane] >> 63);
             cues[lane] =
                 endings.among(simd, window, !kinds[0] & (after_lower | after_upper & !kinds[1]));
-            seen.iter_mut().zip(kinds).for_each(|(words, word)| words[lane + 1] = word);
         }
         let [lower, upper, digit, in_run, separator, sign, blank, foreign] = &seen;
         let [lower, upper] = [Bits::new(simd, lower), Bits::new(simd, upper)];

@@ -17,6 +17,9 @@ use super::records::Parser;
 use super::{Agent, Facts, Json, Tuning, Warnings, facts};
 use crate::parallel;
 
+/// As a rule. Growing to it would copy them several times.
+const EVENTS_IN_A_BATCH: usize = 256;
+
 pub type DraftStream = BoxStream<'static, Result<Drafted>>;
 
 pub(super) trait Filter: Default + Send + 'static {
@@ -83,7 +86,8 @@ fn drafts<F: Filter>(lines: Lines, tuning: Tuning) -> DraftStream {
 }
 
 fn events<F: Filter>(batch: &Batch) -> (Vec<F::Event>, Warnings) {
-    let (mut parser, mut events, mut unknown) = (Parser::default(), Vec::new(), 0);
+    let (mut parser, mut unknown) = (Parser::default(), 0);
+    let mut events = Vec::with_capacity(EVENTS_IN_A_BATCH);
     for line in batch.lines() {
         parser.records_without(line, F::unread(line).unwrap_or_default(), |record| {
             unknown += usize::from(!F::read(record, &mut events));

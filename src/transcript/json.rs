@@ -12,7 +12,16 @@ pub struct Json<'a>(pub(super) &'a [Node<'a>]);
 impl<'a> Json<'a> {
     #[inline(always)]
     pub fn get(self, key: &str) -> Self {
-        self.entries().find(|(name, _)| *name == key).map(|(_, value)| value).unwrap_or_default()
+        let [Node::Object { .. }, entries @ ..] = self.0 else { return Self::default() };
+        let mut rest = entries;
+        while let [Node::String(name), value @ ..] = rest {
+            rest = value;
+            let value = Self::take(&mut rest);
+            if *name == key {
+                return value.unwrap_or_default();
+            }
+        }
+        Self::default()
     }
 
     /// The string under `key`, or "".
@@ -21,6 +30,7 @@ impl<'a> Json<'a> {
         self.get(key).as_str().unwrap_or_default()
     }
 
+    #[inline(always)]
     pub fn has(self, key: &str) -> bool {
         !self.get(key).0.is_empty()
     }
@@ -71,6 +81,7 @@ impl<'a> Json<'a> {
         self.as_str().into_iter().chain(blocks)
     }
 
+    #[inline(always)]
     fn take(rest: &mut &'a [Node<'a>]) -> Option<Self> {
         let inside = match rest.first()? {
             Node::Object { count, .. } | Node::Array { count, .. } => *count,

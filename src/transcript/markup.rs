@@ -15,7 +15,8 @@ pub fn without_injected(text: &str) -> Cow<'_, str> {
 /// `text` without these elements. A tag that is never closed is only being talked about, and stays.
 pub fn without<'a>(text: &'a str, tags: &[&str]) -> Cow<'a, str> {
     let mut text = Cow::Borrowed(text);
-    if memchr::memchr(b'<', text.as_bytes()).is_none() {
+    let opens = |at: usize, tag: &str| text[at + 1..].bytes().zip(tag.bytes()).all(|(a, b)| a == b);
+    if !memchr_iter(b'<', text.as_bytes()).any(|at| tags.iter().any(|tag| opens(at, tag))) {
         return text;
     }
     for tag in tags {

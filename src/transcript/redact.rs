@@ -71,14 +71,12 @@ impl Redactor {
 
 /// [`Masked::one_line`], with a shortcut for the usual text, which is one line already.
 fn one_line(mut text: Masked, most: usize) -> Masked {
-    let after = |characters| match text.get(..characters) {
-        Some(start) if start.is_ascii() => characters,
-        _ if text.len() <= characters => text.len(),
-        _ => text.char_indices().nth(characters).map_or(text.len(), |(at, _)| at),
-    };
-    let shown = &text[..after(most)];
-    let has_control = shown.bytes().fold(false, |any, byte| any | (byte < b' '));
-    if has_control || !shown.is_ascii() && shown.contains(['\u{85}', '\u{2028}', '\u{2029}']) {
+    let mut rest = text.chars();
+    rest.nth(most - 1);
+    let shown = &text[..text.len() - rest.as_str().len()];
+    // The others are the last bytes of Unicode's own line ends, and of little else.
+    let may_break = |byte: u8| (byte < b' ') | (byte == 0x85) | (byte == 0xa8) | (byte == 0xa9);
+    if shown.bytes().fold(false, |any, byte| any | may_break(byte)) {
         return text.one_line(most);
     }
     if shown.len() < text.len() {

@@ -11,7 +11,7 @@ use crate::transcript::shell::Command;
 pub fn read(script: &str, call: Call, emit: &mut dyn FnMut(Event)) {
     let mut rest = script;
     let mut is_command = false;
-    while let Some(start) = rest.find(['"', '\'', '`']) {
+    while let Some(start) = memchr3(b'"', b'\'', b'`', rest.as_bytes()) {
         let code = rest[..start].trim_end();
         let key = code.strip_suffix([':', '=']).map(str::trim_end);
         is_command = key.is_some_and(|key| key.ends_with("cmd") || key.is_empty() && is_command);
