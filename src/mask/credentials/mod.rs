@@ -2,6 +2,7 @@
 
 pub mod assignments;
 pub mod families;
+mod headers;
 pub mod idioms;
 pub mod keys;
 pub mod labels;
