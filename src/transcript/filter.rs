@@ -3,17 +3,17 @@
 //! Records are chosen by allow-list. They are read in parallel into events, which a filter then
 //! takes in order, since what one means can depend on those before it.
 
-use std::ops::Range;
 use std::sync::LazyLock;
 
 use anyhow::Result;
+use bstr::ByteSlice;
 use futures::stream::{self, BoxStream};
 use futures::{StreamExt, TryStreamExt};
 use memchr::memmem::Finder;
 
 use super::drafts::{Drafted, Drafts};
 use super::read::{self, Batch, Lines};
-use super::records::Parser;
+use super::records::{Parser, Pieces};
 use super::{Agent, Facts, Json, Tuning, Warnings, facts};
 use crate::parallel;
 
@@ -33,8 +33,8 @@ pub(super) trait Filter: Default + Send + 'static {
         true
     }
 
-    /// A stretch of the line that `read` never asks for, and without which it is still a record.
-    fn unread(_line: &[u8]) -> Option<Range<usize>> {
+    /// The line without what `read` never asks for.
+    fn abridged(_line: &[u8]) -> Option<Pieces<'_>> {
         None
     }
 
@@ -89,7 +89,7 @@ fn events<F: Filter>(batch: &Batch) -> (Vec<F::Event>, Warnings) {
     let (mut parser, mut unknown) = (Parser::default(), 0);
     let mut events = Vec::with_capacity(EVENTS_IN_A_BATCH);
     for line in batch.lines() {
-        parser.records_without(line, F::unread(line).unwrap_or_default(), |record| {
+        parser.abridged_records(line, F::abridged(line), |record| {
             unknown += usize::from(!F::read(record, &mut events));
         });
     }
@@ -102,4 +102,12 @@ fn events<F: Filter>(batch: &Batch) -> (Vec<F::Event>, Warnings) {
 pub(super) fn openings(line: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
     static OPENING: LazyLock<Finder> = LazyLock::new(|| Finder::new("{\""));
     OPENING.find_iter(line.get(1..).unwrap_or_default()).map(|at| line.split_at(at + 1))
+}
+
+/// `json` up to the end of the string that `opener` begins, if that is near the start and plain.
+pub(super) fn up_to_string<'a>(json: &'a [u8], opener: &[u8]) -> Option<&'a [u8]> {
+    const NEAR: usize = 192;
+    let start = json[..json.len().min(NEAR)].find(opener)? + opener.len();
+    let end = start + json[start..].find_byte(b'"')?;
+    (json[end - 1] != b'\\').then(|| &json[..=end])
 }

@@ -14,6 +14,9 @@ pub const MAX_DEPTH: usize = 256;
 /// Each false start may cost a pass over the line. A cut record has one for each open level.
 const MAX_FALSE_STARTS: usize = 24;
 
+/// Joined, they are JSON.
+pub type Pieces<'a> = [&'a [u8]; 4];
+
 pub struct Parser {
     /// simd-json unescapes in place, and a line that fails is needed again.
     copy: Vec<u8>,
@@ -32,17 +35,17 @@ impl Default for Parser {
 impl Parser {
     /// Calls `each` with every whole record in `line`.
     pub fn records(&mut self, line: &[u8], each: impl FnMut(Json)) {
-        self.records_without(line, 0..0, each);
+        self.abridged_records(line, None, each);
     }
 
-    /// The same, and faster if nobody will ask for what is in `unread`.
-    pub fn records_without(
+    /// The same, and faster where they can be read from a shorter form of it.
+    pub fn abridged_records(
         &mut self,
         line: &[u8],
-        unread: Range<usize>,
+        abridged: Option<Pieces>,
         mut each: impl FnMut(Json),
     ) {
-        let whole = self.parse_joined([&line[..unread.start], &line[unread.end..]], |value| {
+        let whole = self.parse_joined(&abridged.unwrap_or([line, &[], &[], &[]]), |value| {
             let listed = value.items().filter(|item| item.is_object());
             value.is_object().then_some(value).into_iter().chain(listed).map(&mut each).count()
         });
@@ -54,10 +57,10 @@ impl Parser {
 
     /// `None` unless `json` is exactly one valid value.
     pub fn parse<T>(&mut self, json: &[u8], read: impl FnOnce(Json) -> T) -> Option<T> {
-        self.parse_joined([json, &[]], read)
+        self.parse_joined(&[json], read)
     }
 
-    fn parse_joined<T>(&mut self, pieces: [&[u8]; 2], read: impl FnOnce(Json) -> T) -> Option<T> {
+    fn parse_joined<T>(&mut self, pieces: &[&[u8]], read: impl FnOnce(Json) -> T) -> Option<T> {
         self.copy.clear();
         pieces.iter().for_each(|piece| self.copy.extend_from_slice(piece));
         let length = self.copy.len();

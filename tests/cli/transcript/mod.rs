@@ -56,6 +56,40 @@ fn token_counts_are_passed_over_whatever_they_hold() {
 }
 
 #[test]
+fn an_edits_text_is_passed_over_and_nothing_beside_it() {
+    let reply = |blocks: &[&str]| {
+        let message =
+            format!(r#"{{"content":[{}],"usage":{{"input_tokens":1}}}}"#, blocks.join(","));
+        format!(r#"{{"parentUuid":null,"message":{message},"type":"assistant"}}"#) + "\n"
+    };
+    let edit = |input: &str, more: &str| {
+        format!(r#"{{"type":"tool_use","name":"Edit","input":{{{input}}}{more}}}"#)
+    };
+    let plain = |file: &str| edit(&format!(r#""file_path":"{file}","old_string":"}}]CUT""#), "");
+    let thread = [
+        reply(&[&plain("alone")]),
+        reply(&[&plain("first"), r#"{"type":"text","text":"Between."}"#, &plain("second")]),
+        reply(&[&edit(
+            r#""file_path":"called","old_string":"a""#,
+            r#","caller":{"type":"direct"}"#,
+        )]),
+        reply(&[&edit(r#""old_string":"\"file_path\":\"no\"","file_path":"a\"b""#, "")]),
+        reply(&[&plain("cut")]).split("CUT").next().unwrap().to_owned(),
+        reply(&[&plain("after")]),
+    ];
+    assert_snapshot!(World::new().transcript(thread.concat()), @r#"
+    → edit alone
+    → edit first
+
+    Agent: Between.
+    → edit second
+    → edit called
+    → edit a"b
+    → edit after
+    "#);
+}
+
+#[test]
 fn a_claude_thread_keeps_what_was_said_and_done() {
     assert_snapshot!(World::new().transcript(CLAUDE), @r#"
     Human: Totals are a cent too high, see https://<host>/<org>/shop/issues/7. Mail [redacted:email] when done.

@@ -3,11 +3,9 @@
 //! A line is skipped only when it is spelled exactly as the client spells one of those records, and
 //! nothing further along could be a second block or a second record.
 
-use std::ops::Range;
 use std::sync::LazyLock;
 
 use bstr::ByteSlice;
-use memchr::memchr2_iter;
 use memchr::memmem::Finder;
 
 use super::record::BOOKKEEPING;
@@ -21,18 +19,6 @@ static REJECTION: LazyLock<Finder> = LazyLock::new(|| Finder::new("The user does
 
 pub fn may_matter(line: &[u8]) -> bool {
     !line.ends_with(b"}") || is_skippable(line) != Some(true)
-}
-
-/// The inside of a reply's `usage`, which is nearly half of the record's fields.
-pub fn token_counts(line: &[u8]) -> Option<Range<usize>> {
-    const KEY: &str = "\"usage\":{";
-    static USAGE: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"usage\":{\"input_tokens\""));
-    let (start, mut depth) = (USAGE.find(line)? + KEY.len(), 1);
-    let length = memchr2_iter(b'{', b'}', &line[start..]).find(|at| {
-        depth += if line[start + at] == b'{' { 1 } else { -1 };
-        depth == 0
-    })?;
-    Some(start..start + length)
 }
 
 fn is_skippable(line: &[u8]) -> Option<bool> {
@@ -79,8 +65,10 @@ fn is_skippable_message<'a>(
     } else {
         block.starts_with(b"{\"type\":\"thinking\"")
     };
+    let mut is_in_message = true;
     let may_say_more = |(before, object): (&[u8], &[u8])| {
-        let is_sibling = before.ends_with(b",") && !object.starts_with(b"{\"oldStart\"");
+        is_in_message &= !before.ends_with(b"\"toolUseResult\":");
+        let is_sibling = is_in_message && before.ends_with(b",");
         let is_lifted = before.ends_with(b"\"answers\":") || before.ends_with(b"\"gitOperation\":");
         is_sibling || is_lifted || is_record(object)
     };

@@ -3,18 +3,19 @@
 //! What tools printed is passed on to nobody. Records are taken in file order: walking back along
 //! `parentUuid` loses a tenth of a real conversation.
 
+mod abridge;
 mod look;
 mod record;
 mod typed;
 
 use std::collections::{HashSet, VecDeque};
-use std::ops::Range;
 
 use xxhash_rust::xxh3::xxh3_64;
 
 use self::record::{Act, Event, Message};
 use crate::transcript::drafts::{Drafts, Note};
 use crate::transcript::filter::Filter;
+use crate::transcript::records::Pieces;
 use crate::transcript::{Json, TurnKind};
 
 /// A repeated uuid is caught among the last one to two times this many messages.
@@ -45,8 +46,8 @@ impl Filter for Claude {
         look::may_matter(line)
     }
 
-    fn unread(line: &[u8]) -> Option<Range<usize>> {
-        look::token_counts(line)
+    fn abridged(line: &[u8]) -> Option<Pieces<'_>> {
+        abridge::reply(line)
     }
 
     fn read(record: Json, events: &mut Vec<Event>) -> bool {

@@ -10,6 +10,8 @@ use memchr::memmem::Finder;
 
 use super::record::BOOKKEEPING;
 use crate::transcript::commits::Commit;
+use crate::transcript::filter::up_to_string;
+use crate::transcript::records::Pieces;
 
 const SILENT_EVENTS: [&str; 8] = [
     "token_count",
@@ -26,20 +28,37 @@ static ENVELOPE: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"payload\""))
 static ANSWERS: LazyLock<Finder> = LazyLock::new(|| Finder::new("answers"));
 
 pub fn may_matter(line: &[u8]) -> bool {
-    match silent_payload(line) {
-        Some(payload) => !line.ends_with(b"}") || ENVELOPE.find(payload).is_some(),
-        None => true,
-    }
+    !silent_payload(line).is_some_and(|payload| is_last(line, payload))
 }
 
-/// The rest of the line, if it begins as a record that holds nothing.
-fn silent_payload(line: &[u8]) -> Option<&[u8]> {
+/// Of two long kinds of record, one field near the start is all that is read.
+pub fn abridged(line: &[u8]) -> Option<Pieces<'_>> {
+    let (kept, payload) = match opened(line)? {
+        (b"turn_context", payload) => (up_to_string(payload, b"\"cwd\":\"")?, payload),
+        (b"compacted", payload) => (up_to_string(payload, b"\"message\":\"")?, payload),
+        _ => return None,
+    };
+    is_last(line, payload).then(|| [&line[..line.len() - payload.len()], kept, b"}}", b""])
+}
+
+/// Whether the line is whole, and no second record starts in it.
+fn is_last(line: &[u8], payload: &[u8]) -> bool {
+    line.ends_with(b"}") && ENVELOPE.find(payload).is_none()
+}
+
+/// The envelope's type, and the rest of the line from inside its payload.
+fn opened(line: &[u8]) -> Option<(&[u8], &[u8])> {
     let (_, mut rest) = string(line.strip_prefix(b"{\"timestamp\":")?)?;
     if let Some(ordinal) = rest.strip_prefix(b",\"ordinal\":") {
         rest = &ordinal[ordinal.find_byte(b',')?..];
     }
     let (envelope, rest) = string(rest.strip_prefix(b",\"type\":")?)?;
-    let payload = rest.strip_prefix(b",\"payload\":{")?;
+    Some((envelope, rest.strip_prefix(b",\"payload\":{")?))
+}
+
+/// The rest of the line, if it begins as a record that holds nothing.
+fn silent_payload(line: &[u8]) -> Option<&[u8]> {
+    let (envelope, payload) = opened(line)?;
     let is_among = |names: &[&str], name: &[u8]| names.iter().any(|known| known.as_bytes() == name);
     if is_among(&BOOKKEEPING, envelope) {
         return Some(payload);

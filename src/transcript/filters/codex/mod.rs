@@ -15,6 +15,7 @@ use self::record::{Event, Form, Session};
 use crate::transcript::commits::Call;
 use crate::transcript::drafts::{Drafts, Note};
 use crate::transcript::filter::Filter;
+use crate::transcript::records::Pieces;
 use crate::transcript::{Json, TurnKind};
 
 /// A long command's event comes many records after its call.
@@ -46,6 +47,10 @@ impl Filter for Codex {
 
     fn may_matter(line: &[u8]) -> bool {
         look::may_matter(line)
+    }
+
+    fn abridged(line: &[u8]) -> Option<Pieces<'_>> {
+        look::abridged(line)
     }
 
     fn read(record: Json, events: &mut Vec<Self::Event>) -> bool {
