@@ -81,6 +81,7 @@ impl Layer {
         let personal = etcetera::choose_base_strategy()?.config_dir().join("kontext");
         let by_name = personal.join("repos");
         let named = repo.filter(|_| is_wanted(&by_name));
+        named.map(Repo::listed_settings).transpose()?;
         let places = [
             (Scope::Team, repo.map(|repo| repo.root.join(TEAM_FILE))),
             (Scope::User, Some(personal.join("config.toml"))),

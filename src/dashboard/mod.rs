@@ -59,7 +59,7 @@ fn timeline(project: &Project, redactor: &Redactor, effort: Effort) -> Result<Bo
         Effort::Quick => Recall::for_hook(project)?,
     };
     let (repo, state) = (project.repo()?, project.state()?);
-    let masking = (&project.config.secrets, repo.remotes());
+    let masking = (&project.config.secrets, repo.remotes()?);
     let inputs = format!("{:?}", (masking, &repo.root, recall.revision()));
     let memo = Memo::new(&state, "timeline");
     if effort == Effort::Quick

@@ -9,10 +9,12 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::sync::OnceLock;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 
 pub use diff::{FileDiff, RAW_DIFF};
 pub use remote::Remote;
+
+use crate::{error, platform};
 
 const NO_GIT: &str = "cannot run git\nhint: install git and put it on PATH";
 
@@ -24,7 +26,7 @@ pub struct Repo {
     pub git_dir: PathBuf,
     /// The git folder that all worktrees share. It identifies the clone.
     pub common_dir: PathBuf,
-    settings: OnceLock<String>,
+    settings: OnceLock<Result<String, String>>,
     worktrees: OnceLock<Vec<PathBuf>>,
 }
 
@@ -36,6 +38,10 @@ impl Repo {
         if !dir.is_dir() || top_above(dir).is_none() {
             return Ok(None);
         }
+        if let Some(root) = ordinary_top(dir) {
+            let git_dir = root.join(".git");
+            return Ok(Some(Self::at(&root, &git_dir, &git_dir)));
+        }
         let paths = ["--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir"];
         let output =
             git_in(dir).env("LC_ALL", "C").arg("rev-parse").args(paths).output().context(NO_GIT)?;
@@ -46,13 +52,17 @@ impl Repo {
         let [root, git_dir, common_dir] = printed.lines().collect::<Vec<_>>()[..] else {
             bail!("cannot tell where the repository is\nhint: kontext needs git 2.36 or later");
         };
-        Ok(Some(Self {
+        Ok(Some(Self::at(root, git_dir, common_dir)))
+    }
+
+    fn at<P: Into<PathBuf>>(root: P, git_dir: P, common_dir: P) -> Self {
+        Self {
             root: root.into(),
             git_dir: git_dir.into(),
             common_dir: common_dir.into(),
             settings: OnceLock::new(),
             worktrees: OnceLock::new(),
-        }))
+        }
     }
 
     /// `git`, to be run at the top of this worktree. Paths given to it are never patterns.
@@ -90,23 +100,27 @@ impl Repo {
     }
 
     fn settings(&self) -> impl Iterator<Item = (&str, &str)> {
-        let all =
-            self.settings.get_or_init(|| self.run(["config", "--list", "-z"]).unwrap_or_default());
+        let all = self.listed_settings().unwrap_or_default();
         all.split('\0').filter_map(|setting| setting.split_once('\n'))
+    }
+
+    /// For callers whose masking depends on a setting, and who must not take a failure for none.
+    pub fn listed_settings(&self) -> Result<&str> {
+        let list = || self.run(["config", "--list", "-z"]).map_err(|it| error::describe(&it));
+        self.settings.get_or_init(list).as_deref().map_err(|failure| anyhow!("{failure}"))
     }
 
     pub fn origin(&self) -> Option<Remote> {
         Remote::parse(self.setting("remote.origin.url")?)
     }
 
-    pub fn remotes(&self) -> Vec<Remote> {
+    pub fn remotes(&self) -> Result<Vec<Remote>> {
+        self.listed_settings()?;
         let is_url = |key: &str| {
             key.starts_with("remote.") && (key.ends_with(".url") || key.ends_with(".pushurl"))
         };
-        self.settings()
-            .filter(|(key, _)| is_url(key))
-            .filter_map(|(_, url)| Remote::parse(url))
-            .collect()
+        let urls = self.settings().filter(|(key, _)| is_url(key));
+        Ok(urls.filter_map(|(_, url)| Remote::parse(url)).collect())
     }
 
     /// The repository's name: what `origin` calls it or, with no such remote, its main folder's.
@@ -165,6 +179,23 @@ pub fn top_above(path: &Path) -> Option<&Path> {
     path.ancestors().find(|dir| dir.is_absolute() && dir.join(".git").exists())
 }
 
+/// The top of the clone around `dir`, where git could give no other answer: the user's own main
+/// worktree, as `git clone` makes it. Starting git would take a sixth of a hook's time.
+fn ordinary_top(dir: &Path) -> Option<PathBuf> {
+    let dir = dir.canonicalize().ok()?;
+    let top = top_above(&dir)?;
+    let git_dir = top.join(".git");
+    let settings = std::fs::read_to_string(git_dir.join("config")).ok()?.to_lowercase();
+    let is_ordinary = [top, &git_dir].into_iter().all(platform::is_own_folder)
+        && git_dir.join("HEAD").is_file()
+        && !git_dir.join("commondir").exists()
+        && ["repositoryformatversion = 0", "bare = false"].iter().all(|it| settings.contains(it))
+        && !settings.contains("worktree")
+        && !dir.starts_with(&git_dir)
+        && std::env::var_os("GIT_CEILING_DIRECTORIES").is_none();
+    is_ordinary.then(|| top.to_owned())
+}
+
 /// Whether git passes over `file` in the worktree at `root`. It never does over a committed one.
 pub fn is_ignored(root: &Path, file: &str) -> bool {
     git_in(root).args(["check-ignore", "--", file]).output().is_ok_and(|it| it.status.success())
@@ -190,4 +221,27 @@ fn succeeded(output: Output) -> Result<Vec<u8>> {
 
 fn text(printed: Vec<u8>) -> String {
     String::from_utf8_lossy(printed.strip_suffix(b"\n").unwrap_or(&printed)).into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_an_ordinary_clone_is_found_without_git() {
+        let folder = tempfile::tempdir().unwrap();
+        let top = folder.path().canonicalize().unwrap();
+        let git = |args: &[&str]| {
+            assert!(git_in(&top).env("HOME", &top).args(args).output().unwrap().status.success())
+        };
+        git(&["init", "shop"]);
+        git(&["init", "--separate-git-dir=apart.git", "apart"]);
+        git(&["init", "moved"]);
+        git(&["-C", "moved", "config", "core.worktree", ".."]);
+        std::fs::create_dir(top.join("shop/src")).unwrap();
+        assert_eq!(ordinary_top(&top.join("shop/src")), Some(top.join("shop")));
+        for other in ["shop/.git", "apart", "moved"] {
+            assert_eq!(ordinary_top(&top.join(other)), None, "{other}");
+        }
+    }
 }

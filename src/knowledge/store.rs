@@ -83,7 +83,7 @@ impl Store {
 
     /// Changes whenever any entry does.
     pub fn revision(&self) -> u64 {
-        self.cards().fold(0, |sum, card| sum.wrapping_add(card.revision))
+        self.catalog.rows.iter().fold(0, |sum, row| sum.wrapping_add(row.revision()))
     }
 
     /// The entry with this id, file name or record number.

@@ -27,7 +27,7 @@ pub struct Redactor {
 impl Redactor {
     /// With `ran_in`, that folder's repository is obeyed and hidden too.
     pub fn new(project: &Project, ran_in: Option<&Path>) -> Result<Self> {
-        let mut places = Places::of(project);
+        let mut places = Places::of(project)?;
         match ran_in.map(|dir| places.enter(dir)).transpose()?.flatten().zip(ran_in) {
             Some((entered, dir)) if entered.is_another_repository => {
                 Self::at(&project.also_obeying(dir)?, &places)

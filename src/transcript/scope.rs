@@ -52,7 +52,7 @@ pub async fn follow(
     let mut scope = Scope {
         id: source.id.clone(),
         project: project.clone(),
-        places: Places::of(project),
+        places: Places::of(project)?,
         redactor: None,
         held: Vec::new(),
         bytes: 0,

@@ -29,14 +29,14 @@ pub struct Entered {
 }
 
 impl Places {
-    pub fn of(project: &Project) -> Self {
+    pub fn of(project: &Project) -> Result<Self> {
         let mut places = Self::default();
         let home = std::env::home_dir().map(|home| folder(&home));
         places.homes.extend(home.filter(|home| home.len() > 1));
         if let Some(repo) = &project.repo {
-            places.add_repository(repo, true);
+            places.add_repository(repo, true)?;
         }
-        places
+        Ok(places)
     }
 
     /// `None` when the folder changes nothing.
@@ -58,7 +58,7 @@ impl Places {
                     is_another_repository = !self.clones.contains(&repo.common_dir);
                     // Paths in a repository that the thread only visits must not pass for its own.
                     let is_own = is_first || !is_another_repository;
-                    self.add_repository(&repo, is_own);
+                    self.add_repository(&repo, is_own)?;
                     if is_own {
                         self.add_root(folder(top));
                     }
@@ -93,7 +93,7 @@ impl Places {
     pub fn visit(&mut self, file: &Path) -> Result<bool> {
         let top = git::top_above(file).filter(|top| !self.tops.contains(*top));
         let Some(repo) = top.map(Repo::discover).transpose()?.flatten() else { return Ok(false) };
-        repo.remotes().into_iter().for_each(|remote| _ = add(&mut self.remotes, remote));
+        repo.remotes()?.into_iter().for_each(|remote| _ = add(&mut self.remotes, remote));
         Ok(!self.clones.contains(&repo.common_dir))
     }
 
@@ -103,14 +103,15 @@ impl Places {
         remote.is_some_and(|remote| add(&mut self.remotes, remote))
     }
 
-    fn add_repository(&mut self, repo: &Repo, is_own: bool) {
+    fn add_repository(&mut self, repo: &Repo, is_own: bool) -> Result<()> {
         self.tops.insert(repo.root.clone());
         if add(&mut self.clones, repo.common_dir.clone()) {
-            repo.remotes().into_iter().for_each(|remote| _ = add(&mut self.remotes, remote));
+            repo.remotes()?.into_iter().for_each(|remote| _ = add(&mut self.remotes, remote));
         }
         if is_own {
             repo.worktrees().iter().chain([&repo.root]).for_each(|top| self.add_root(folder(top)));
         }
+        Ok(())
     }
 
     /// A folder that is in no repository here: one that was deleted, or is on another machine.

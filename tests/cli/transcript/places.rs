@@ -87,3 +87,11 @@ fn a_thread_that_does_not_say_where_it_ran_still_hides_the_home_folder() {
         "Human: See ~/a.md\n→ edit ~/shop/a.rs\n→ $ ls /home/ '~/x'\n"
     );
 }
+
+#[test]
+fn nothing_is_shown_while_git_cannot_list_the_remotes() {
+    let world = World::new();
+    world.write(".git/config", world.read(".git/config") + "[remote \"origin\"\n");
+    let outcome = world.pipe("transcript -", "Pushed to git.acme.example.").failure();
+    assert!(outcome.stdout.is_empty() && outcome.stderr.contains("config"), "{}", outcome.stderr);
+}
