@@ -90,6 +90,27 @@ fn an_edits_text_is_passed_over_and_nothing_beside_it() {
 }
 
 #[test]
+fn a_commands_output_is_passed_over_unless_it_names_a_commit() {
+    let ran = |command: &str, rest: &str| {
+        let item =
+            format!(r#"{{"type":"CommandExecution","id":"1","command":["{command}"],{rest}}}"#);
+        let payload = format!(r#"{{"type":"item_completed","item":{item},"at":1}}"#);
+        format!(r#"{{"timestamp":"","type":"event_msg","payload":{payload}}}"#) + "\n"
+    };
+    let thread = [
+        ran("ls", r#""source":"agent","aggregated_output":"LEFT_OUT}}","exit_code":0"#),
+        ran("LEFT_OUT", r#""source":"user_shell","aggregated_output":"""#),
+        ran("LEFT_OUT", r#""aggregated_output":"","source":"user_shell""#),
+        ran("git-commit", r#""source":"agent","aggregated_output":"[main a185146] Round""#),
+    ];
+    assert_snapshot!(World::new().transcript(thread.concat()), @"
+    → $ ls
+    → $ git-commit
+    → commit a185146
+    ");
+}
+
+#[test]
 fn a_claude_thread_keeps_what_was_said_and_done() {
     assert_snapshot!(World::new().transcript(CLAUDE), @r#"
     Human: Totals are a cent too high, see https://<host>/<org>/shop/issues/7. Mail [redacted:email] when done.

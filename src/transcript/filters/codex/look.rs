@@ -31,14 +31,25 @@ pub fn may_matter(line: &[u8]) -> bool {
     !silent_payload(line).is_some_and(|payload| is_last(line, payload))
 }
 
-/// Of two long kinds of record, one field near the start is all that is read.
+/// Of some long kinds of record, only the start is read.
 pub fn abridged(line: &[u8]) -> Option<Pieces<'_>> {
-    let (kept, payload) = match opened(line)? {
-        (b"turn_context", payload) => (up_to_string(payload, b"\"cwd\":\"")?, payload),
-        (b"compacted", payload) => (up_to_string(payload, b"\"message\":\"")?, payload),
+    let (envelope, payload) = opened(line)?;
+    let (kept, closers): (_, &[u8]) = match envelope {
+        b"turn_context" => (up_to_string(payload, b"\"cwd\":\"")?, b"}}"),
+        b"compacted" => (up_to_string(payload, b"\"message\":\"")?, b"}}"),
+        b"event_msg" => (up_to_output(payload)?, b"}}}"),
         _ => return None,
     };
-    is_last(line, payload).then(|| [&line[..line.len() - payload.len()], kept, b"}}", b""])
+    is_last(line, payload).then(|| [&line[..line.len() - payload.len()], kept, closers, b""])
+}
+
+/// What a command printed matters only where it names a commit.
+fn up_to_output(payload: &[u8]) -> Option<&[u8]> {
+    static OUTPUT: LazyLock<Finder> = LazyLock::new(|| Finder::new(",\"aggregated_output\":\""));
+    payload.strip_prefix(b"\"type\":\"item_completed\"")?;
+    let (start, output) = payload.split_at(OUTPUT.find(payload)?);
+    let keys = ["{\"type\":\"CommandExecution\",\"id\":", ",\"command\":", ",\"source\":"];
+    (keys.iter().all(|key| start.contains_str(key)) && !Commit::may_be_in(output)).then_some(start)
 }
 
 /// Whether the line is whole, and no second record starts in it.
