@@ -26,10 +26,7 @@ pub fn tidy(path: &str) -> String {
 
 /// How narrowly `pattern` points: the length of its literal start.
 pub fn specificity(pattern: &str) -> usize {
-    pattern
-        .bytes()
-        .position(|byte| matches!(byte, b'*' | b'?' | b'[' | b'{'))
-        .unwrap_or(pattern.len())
+    pattern.bytes().position(is_wildcard).unwrap_or(pattern.len())
 }
 
 /// What every path that `pattern` covers starts with.
@@ -67,6 +64,10 @@ impl PathSet {
 
     /// Whether `pattern` covers one of the paths, or lies inside one that is a folder.
     pub fn meets(&self, pattern: &str) -> bool {
+        // A hook asks this about one path, for every entry.
+        if matches!(&self.sorted[..], [only] if part_ways(pattern, only)) {
+            return false;
+        }
         let has =
             |folder: &str| self.sorted.binary_search_by(|path| path.as_str().cmp(folder)).is_ok();
         self.covered_by(pattern).next().is_some()
@@ -91,6 +92,17 @@ impl PathSet {
         let mut folders = std::iter::successors(Some(path), |path| Some(path.rsplit_once('/')?.0));
         glob.as_ref().is_some_and(|glob| folders.any(|path| glob.is_match(path)))
     }
+}
+
+/// Whether the two differ before `pattern` has a wildcard, and it is not one for every folder.
+fn part_ways(pattern: &str, path: &str) -> bool {
+    let mut pairs = pattern.bytes().zip(path.bytes());
+    let first = pairs.find(|(ours, theirs)| ours != theirs || is_wildcard(*ours));
+    first.is_some_and(|(ours, _)| !is_wildcard(ours)) && pattern.trim_end_matches('/').contains('/')
+}
+
+fn is_wildcard(byte: u8) -> bool {
+    matches!(byte, b'*' | b'?' | b'[' | b'{')
 }
 
 /// Whether `path` holds the literal pieces of `pattern` that every match must have.
@@ -133,6 +145,7 @@ mod tests {
         ] {
             let found = PathSet::new([path]).covered_by(&tidy(pattern)).count();
             assert_eq!(found == 1, is_covered, "{pattern} on {path}");
+            assert_eq!(PathSet::new([path]).meets(&tidy(pattern)), is_covered, "{pattern}");
         }
     }
 
