@@ -12,15 +12,15 @@ use kontext::transcript::Source;
 use crate::transcript;
 use crate::world::World;
 
-/// The most that each may take, in plain scans. 1.6 to 1.9 times the best that was measured:
+/// The most that each may take, in plain scans. 1.5 to 1.95 times the best that was measured:
 /// room for noise, and none for taking twice as long.
 const BUDGETS: &[(&str, f64)] = &[
-    ("mask/prose", 5.2),
-    ("mask/code", 7.3),
+    ("mask/prose", 4.7),
+    ("mask/code", 6.7),
     ("mask/logs", 26.0),
     ("mask/non-ascii", 3.4),
     ("mask/dense", 100.0),
-    ("mask/near-miss/prefixes", 2.9),
+    ("mask/near-miss/prefixes", 2.4),
     ("mask/near-miss/digits", 4.1),
     ("mask/near-miss/numbers", 97.0),
     ("mask/near-miss/begin", 20.0),
@@ -29,7 +29,7 @@ const BUDGETS: &[(&str, f64)] = &[
     ("mask/near-miss/commands", 230.0),
     ("mask/50-patterns", 16.5),
     ("mask/short-turns", 7.6),
-    ("transcript/claude", 2.9),
+    ("transcript/claude", 3.2),
     ("transcript/codex", 3.4),
 ];
 
