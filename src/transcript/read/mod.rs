@@ -18,6 +18,9 @@ pub const MAX_RECORD_BYTES: usize = 8 << 20;
 /// The same for a pretty-printed document, which may be a whole thread.
 pub const MAX_DOCUMENT_BYTES: usize = 64 << 20;
 
+/// Short records take several times their size once read, so this many fill a batch too.
+const MANY_LINES: usize = 256;
+
 pub type Lines = Box<dyn Iterator<Item = io::Result<Batch>> + Send>;
 
 pub struct Batch {
@@ -68,7 +71,7 @@ pub fn sieved(
         let mut buffer: Vec<u8> = spare.try_recv().unwrap_or_default();
         buffer.clear();
         buffer.shrink_to(size * 2);
-        let mut oversized = 0;
+        let (mut oversized, mut lines) = (0, 0);
         for batch in batches.by_ref() {
             let batch = match batch {
                 Ok(batch) => batch,
@@ -78,8 +81,9 @@ pub fn sieved(
             for line in batch.lines().filter(|line| keeps(line)) {
                 buffer.extend_from_slice(line);
                 buffer.push(b'\n');
+                lines += 1;
             }
-            if buffer.len() >= size {
+            if buffer.len() >= size || lines >= MANY_LINES {
                 break;
             }
         }
