@@ -11,6 +11,8 @@ use crate::knowledge::generate;
 use crate::world::{World, finish};
 
 const COMMITS: usize = 20_000;
+/// Each commit that adds entries writes their whole folder anew.
+const RECORDING_EVERY: usize = 10;
 /// Criterion refuses a time of zero, which noise can make of a difference.
 const SHORTEST: Duration = Duration::from_micros(1);
 const SUBSCRIBER: &str = "[adapters.memory]\ndriver = 'command'\nops.store.command = ['true']\n\
@@ -71,10 +73,11 @@ pub fn benches(criterion: &mut Criterion) {
     });
 }
 
-/// Every commit edits a source file, and some add an entry.
+/// Every commit edits a source file, and some add entries.
 fn long_history() -> World {
     let world = World::new();
     let entries = generate::store(&world, crate::entries());
+    let mut batches = entries.chunks(entries.len().div_ceil(COMMITS / RECORDING_EVERY));
     let mut stream = String::new();
     for n in 0..COMMITS {
         let (time, message) = (1_600_000_000 + n * 3600, format!("Change {n}\n"));
@@ -85,10 +88,8 @@ fn long_history() -> World {
             writeln!(stream, "M 644 inline {file}\ndata {}\n{text}", text.len()).unwrap();
         };
         add(&generate::source_file(n % (crate::entries() / 2 + 1)), &format!("// Version {n}\n"));
-        if n % (COMMITS / crate::entries()) == 0 {
-            let entry = &entries[n / (COMMITS / crate::entries())];
-            add(&entry.file, &entry.to_markdown());
-        }
+        let added = if n % RECORDING_EVERY == 0 { batches.next() } else { None };
+        added.into_iter().flatten().for_each(|entry| add(&entry.file, &entry.to_markdown()));
         if n == 0 {
             add(".ai/kontext.toml", "");
         }
