@@ -1,4 +1,4 @@
-//! Rewrites `src/build/hot-functions.txt` from what the streaming commands run. It needs valgrind.
+//! Rewrites `.build/hot-functions.txt` from what the streaming commands run. It needs valgrind.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -6,7 +6,7 @@ use std::fs;
 use crate::transcript::{claude_thread, codex_thread, notes};
 use crate::world::{World, finish};
 
-const LIST: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src/build/hot-functions.txt");
+const LIST: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/.build/hot-functions.txt");
 const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures");
 const BYTES: usize = 4 << 20;
 /// Listed whole, since other input or another processor runs other parts of them. `_R` is `std`.

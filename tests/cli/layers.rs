@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 const SOURCE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src");
 
-/// Each Rust file at or below `path`, without unit tests and the build script.
+/// Each Rust file at or below `path`, without its unit tests.
 fn code_in(path: &Path) -> Vec<(PathBuf, String)> {
     match fs::read_dir(path) {
-        _ if path.file_stem().is_some_and(|name| name == "tests" || name == "build") => Vec::new(),
+        _ if path.file_stem().is_some_and(|name| name == "tests") => Vec::new(),
         Ok(children) => children.flat_map(|child| code_in(&child.unwrap().path())).collect(),
         Err(_) if path.extension().is_some_and(|extension| extension == "rs") => {
             let text = fs::read_to_string(path).unwrap();

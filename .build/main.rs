@@ -10,7 +10,7 @@ use std::{env, fs};
 const HOT: &str = include_str!("hot-functions.txt");
 
 fn main() -> std::io::Result<()> {
-    println!("cargo::rerun-if-changed=src/build");
+    println!("cargo::rerun-if-changed=.build");
     let setting = |name| env::var(name).unwrap_or_default();
     // Not every linker reads such a script, so one that the user chose is left alone.
     let is_usual_linker =
