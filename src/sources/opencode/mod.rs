@@ -5,6 +5,7 @@ mod database;
 mod filter;
 mod locator;
 mod log;
+mod templates;
 
 pub use self::filter::OpenCodeFilter;
 pub use self::locator::OpenCodeLocator;

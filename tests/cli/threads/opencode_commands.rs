@@ -123,3 +123,29 @@ fn without_the_log_only_single_lines_stay() {
     let said = scene.said(&[PROMPTS[1], "Explain MARK", "And refunds?"]);
     assert_eq!(said, [LEFT_OUT, "Explain …", "And refunds?"]);
 }
+
+#[test]
+fn without_the_log_a_template_that_was_ever_committed_still_counts() {
+    let scene = Scene::new(-1, "Audit: !`ls`");
+    let world = &scene.world;
+    world.git("add .");
+    world.git("commit -m Audit");
+    world.git("rm -r .opencode");
+    world.git("commit -m Gone");
+    world.git("switch -c other");
+    world.write("opencode.json", r#"{"commands": {"log": {"template": "Explain !`git log`"}}}"#);
+    world.git("add .");
+    world.git("commit -m Explain");
+    world.git("switch -");
+    let said = scene.said(&["Audit: MARK", "Explain MARK", "And refunds?"]);
+    assert_eq!(said, ["Audit: …", "Explain …", "And refunds?"]);
+
+    let message =
+        json!({"info": {"role": "user"}, "parts": [{"type": "text", "text": "Audit: MARK"}]});
+    let session = json!({"id": "ses_2", "directory": "/Users/ana/shop"});
+    let teammates = json!({"info": session, "messages": [message]});
+    assert_eq!(
+        world.pipe("transcript -", teammates.to_string()).success().stdout,
+        "Human: Audit: …\n"
+    );
+}
