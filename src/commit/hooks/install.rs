@@ -142,8 +142,8 @@ pub fn restore(repo: &Repo) -> Result<PreCommit> {
     })
 }
 
-/// After a move of the clone, git cannot find the relay from a linked worktree, so no hook there can
-/// repair it. Whatever may have written an entry calls this, before that entry is committed.
+/// A clone that was moved to another machine finds no forwarding folder there, so no hook in a linked
+/// worktree can repair the relay. Whatever may have written an entry calls this.
 pub fn follow_move(project: &Project) -> Result<()> {
     Relay::of(project.repo()?).follow_move()
 }

@@ -28,6 +28,8 @@ const RARE_HOOKS: &str = "reference-transaction post-index-change pre-receive up
                           p4-prepare-changelist p4-post-changelist p4-pre-submit";
 
 const SCRIPT: &str = include_str!("relay.sh");
+/// Each hook of the forwarding folder runs the relay of whatever clone git is in.
+const FORWARD: &str = include_str!("forward.sh");
 /// Every version of the script holds this.
 const SIGNATURE: &str = "KONTEXT_RELAYING";
 
@@ -54,8 +56,7 @@ impl<'a> Relay<'a> {
         let own = own.map(|hook| (hook.name(), script::line(hook, true)));
         for (name, line) in others.chain(own) {
             self.hand_back(name)?;
-            let script = self.write(name, &format!("#!/bin/sh\n{line}{SCRIPT}"))?;
-            platform::make_executable(&script)?;
+            write_script(&self.folder.join(name), &format!("#!/bin/sh\n{line}{SCRIPT}"))?;
         }
         self.write_settings()?;
         if !self.is_included() {
@@ -79,8 +80,7 @@ impl<'a> Relay<'a> {
             self.repo.run(unset)?;
         }
         if self.folder.exists() {
-            let own = GitHook::ALL.into_iter().chain([GitHook::PostCheckout]).map(GitHook::name);
-            for name in USUAL_HOOKS.split(' ').chain(RARE_HOOKS.split(' ')).chain(own) {
+            for name in all_hooks() {
                 self.hand_back(name)?;
             }
             fs::remove_dir_all(&self.folder)
@@ -95,14 +95,13 @@ impl<'a> Relay<'a> {
     }
 
     /// Only the main worktree can use a relative path. The others get an absolute one that counts
-    /// only while the clone stays where it is, so after a move git runs the user's hooks directly.
+    /// only while the clone stays where it is. After a move they go through the forwarding folder.
     fn write_settings(&self) -> Result<()> {
-        let hooks_path = |path: &str| format!("[core]\n\thooksPath = \"{}\"\n", quoted(path));
         let include = |pattern: &str, file: &str| {
             format!("[includeIf \"gitdir:{}\"]\n\tpath = {file}\n", quoted(pattern))
         };
-        self.write("gitconfig-main", &hooks_path(".git/kontext/hooks"))?;
-        self.write("gitconfig-linked", &hooks_path(&self.folder.to_string_lossy()))?;
+        write(&self.folder.join("gitconfig-main"), &hooks_path(".git/kontext/hooks".as_ref()))?;
+        write(&self.folder.join("gitconfig-linked"), &hooks_path(&self.folder))?;
 
         let mut clone = String::new();
         for c in self.repo.common_dir.to_string_lossy().chars() {
@@ -115,7 +114,21 @@ impl<'a> Relay<'a> {
             include(&clone, "gitconfig-linked")
         };
         let linked = include(&format!("{clone}/worktrees/"), "gitconfig-linked");
-        self.write("gitconfig", &(main + &linked)).map(drop)
+        // The last setting counts, and a home folder that cannot be written must not cost the others.
+        let moved = self.write_forwarding_folder().unwrap_or_default();
+        write(&self.folder.join("gitconfig"), &(moved + &main + &linked))
+    }
+
+    /// Writes hooks outside every clone, where no move affects them, and returns the setting that
+    /// includes them. Git ignores it once they are gone, and then runs the user's hooks directly.
+    fn write_forwarding_folder(&self) -> Result<String> {
+        let folder = State::of_user()?.folder("hooks")?;
+        for name in all_hooks().filter(|name| self.folder.join(name).exists()) {
+            write_script(&folder.join(name), FORWARD)?;
+        }
+        let settings = folder.join("gitconfig");
+        write(&settings, &hooks_path(&folder))?;
+        Ok(format!("[include]\n\tpath = \"{}\"\n", quoted(&settings.to_string_lossy())))
     }
 
     /// Lefthook and Git LFS install into whatever folder git uses. Such a hook moves to the default
@@ -134,14 +147,6 @@ impl<'a> Relay<'a> {
         Ok(())
     }
 
-    fn write(&self, name: &str, contents: &str) -> Result<PathBuf> {
-        let path = self.folder.join(name);
-        if fs::read(&path).ok().as_deref() != Some(contents.as_bytes()) {
-            files::replace(&path, contents)?;
-        }
-        Ok(path)
-    }
-
     fn is_included(&self) -> bool {
         let get = ["config", "--local", "--fixed-value", "--get-all", "include.path", INCLUDE];
         self.repo.run(get).is_ok()
@@ -153,6 +158,27 @@ impl<'a> Relay<'a> {
         let theirs = settings.lines().rfind(|setting| !setting.ends_with("/kontext/hooks"));
         theirs.map_or(self.repo.common_dir.join("hooks"), |folder| self.repo.root.join(folder))
     }
+}
+
+fn all_hooks() -> impl Iterator<Item = &'static str> {
+    let own = GitHook::ALL.into_iter().chain([GitHook::PostCheckout]).map(GitHook::name);
+    USUAL_HOOKS.split(' ').chain(RARE_HOOKS.split(' ')).chain(own)
+}
+
+fn write(file: &Path, contents: &str) -> Result<()> {
+    if fs::read(file).ok().as_deref() != Some(contents.as_bytes()) {
+        files::replace(file, contents)?;
+    }
+    Ok(())
+}
+
+fn write_script(file: &Path, contents: &str) -> Result<()> {
+    write(file, contents)?;
+    Ok(platform::make_executable(file)?)
+}
+
+fn hooks_path(folder: &Path) -> String {
+    format!("[core]\n\thooksPath = \"{}\"\n", quoted(&folder.to_string_lossy()))
 }
 
 /// `text` as it is written between double quotes in git's config.

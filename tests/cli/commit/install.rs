@@ -145,10 +145,27 @@ fn after_a_move_every_worktree_runs_the_users_hooks_and_kontext_follows() {
 }
 
 #[test]
-fn after_a_move_writing_an_entry_in_a_linked_worktree_brings_its_hooks_back() {
+fn after_a_move_the_first_commit_in_a_linked_worktree_is_checked() {
+    let mut world = World::new();
+    script(&world, ".git/hooks/pre-commit", NAMES_ITSELF);
+    sh(&world, "touch .git/hooks/post-merge; kontext init; git add .; git commit -m Store");
+    sh(&world, "git worktree add ../old; mv ../shop ../moved; cd ../moved; git worktree repair");
+    world.repo = world.root.join("old");
+    stage(&world, "deploy", &format!("summary: Use {}", token()));
+    assert_has(&try_sh(&world, "git commit -m Deploy").failure().stderr, "holds a secret");
+
+    world.git("reset --hard");
+    commit(&world, "round", "");
+    assert_eq!((&*trailers(&world), world.lines_at_home("ran").len()), ("Decision: round", 2));
+    assert!(world.git("config core.hooksPath").trim().ends_with("moved/.git/kontext/hooks"));
+}
+
+#[test]
+fn on_a_new_machine_writing_an_entry_in_a_linked_worktree_brings_its_hooks_back() {
     let mut world = World::new();
     sh(&world, "touch .git/hooks/post-merge; kontext init; git add .; git commit -m Store");
     sh(&world, "git worktree add ../old; mv ../shop ../moved; cd ../moved; git worktree repair");
+    std::fs::remove_dir_all(world.home.join(".local/state/kontext")).unwrap();
     world.repo = world.root.join("old");
     world.run("capture --kind decision --title Round --body Why --promote").success();
     stage(&world, "deploy", &format!("summary: Use {}", token()));

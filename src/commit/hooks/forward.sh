@@ -1,0 +1,4 @@
+#!/bin/sh
+# Git comes here from a linked worktree whose clone has moved, until kontext has followed the move.
+hook=$(git rev-parse --path-format=absolute --git-common-dir)/kontext/hooks/${0##*/}
+if [ -x "$hook" ]; then exec "$hook" "$@"; fi
