@@ -13,7 +13,7 @@ use super::review::wrap::fitting;
 use crate::pipeline;
 use crate::project::Project;
 use crate::sources::threads::{self, Access, Listing, Name, Thread};
-use crate::sources::{Agent, Collection, notes};
+use crate::sources::{Agent, Collection};
 use crate::wording;
 
 /// On a terminal, the list leaves this many rows for the notes around it and for the prompt.
@@ -107,9 +107,6 @@ impl ThreadArgs {
         let mut seen = HashSet::new();
         threads.retain(|thread| seen.insert((thread.key.clone(), thread.label.clone())));
         threads.retain(|thread| since.is_none_or(|since| thread.modified >= since));
-        for warning in notes::introduce_people(project, &mut threads)? {
-            warning!("{warning}");
-        }
         Ok(threads)
     }
 

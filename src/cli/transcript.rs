@@ -11,6 +11,7 @@ use crate::allocator;
 use crate::pipeline::{self, Transcript};
 use crate::project::Project;
 use crate::sources::Turn;
+use crate::sources::notes::{self, Purpose};
 use crate::text::escapes::has_controls;
 
 #[derive(clap::Args)]
@@ -30,7 +31,10 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     allocator::return_memory_at_once();
     let project = Project::here()?;
-    let threads = args.threads.resolve(&project, None, Header::Stderr)?;
+    let mut threads = args.threads.resolve(&project, None, Header::Stderr)?;
+    for warning in notes::introduce_people(&project, &mut threads, Purpose::Print)? {
+        warning!("{warning}");
+    }
     let gate = project.gate()?;
     super::block_on(async {
         for thread in &threads {

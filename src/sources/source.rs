@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt;
 use std::fs::File;
-use std::io::{self, Cursor, Read};
+use std::io::{self, Cursor, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
@@ -100,12 +100,31 @@ impl Source {
             rest.by_ref().take(most).read_to_end(&mut head)?;
             Ok(Box::new(Cursor::new(head.clone()).chain(rest)) as Input)
         });
-        if !self.file.as_ref().is_some_and(|file| file.is_file()) {
+        if !self.is_file() {
             let pipe = Mutex::new(Some(opened));
             let take = move || pipe.lock().ok()?.take();
             self.open = Arc::new(move || take().unwrap_or_else(|| Ok(Box::new(io::empty()))));
         }
         head
+    }
+
+    /// Lets a pipe be read several times, one after another. It goes to a temporary file that has no
+    /// name, so that no other user can open it and it ends with the process.
+    pub(super) fn hold(&mut self) -> io::Result<()> {
+        if !self.is_file() {
+            let mut held = tempfile::tempfile()?;
+            io::copy(&mut self.open()?, &mut held)?;
+            self.is_pipe = false;
+            self.open = Arc::new(move || {
+                (&held).rewind()?;
+                Ok(Box::new(held.try_clone()?))
+            });
+        }
+        Ok(())
+    }
+
+    fn is_file(&self) -> bool {
+        self.file.as_ref().is_some_and(|file| file.is_file())
     }
 
     pub(super) fn new(

@@ -18,6 +18,7 @@ use crate::pipeline::extract::Offline;
 use crate::pipeline::{self, GroupStream, Mode, Report, Run, Settings, Summary};
 use crate::privacy::switch;
 use crate::project::Project;
+use crate::sources::notes::{self, Purpose};
 use crate::sources::threads::Thread;
 use consent::Consent;
 use screen::Screen;
@@ -98,7 +99,8 @@ pub fn run(args: Args) -> Result<()> {
     if is_inside_adapter() {
         bail!("a model that kontext started cannot start distill itself");
     }
-    let threads = args.threads.named_or_all(&project, args.since, header)?;
+    let mut threads = args.threads.named_or_all(&project, args.since, header)?;
+    notes::introduce_people(&project, &mut threads, Purpose::Distill)?;
     let is_sweep = args.new || is_whole_collection(&threads, args.threads.len());
     let settings = args.settings(is_sweep);
     if settings.mode == Mode::Capture {

@@ -65,7 +65,7 @@ fn thread_called(project: &Project, name: &str) -> Option<Thread> {
         Some(collection) => collection.collect(project, None).ok()?.threads,
         None => threads::resolve(project, name, Access::User).ok()?.threads,
     };
-    notes::introduce_people(project, &mut threads).ok()?;
+    notes::introduce_people(project, &mut threads, notes::Purpose::Distill).ok()?;
     let labelled = threads.iter().position(|thread| thread.label == name);
     threads.into_iter().nth(labelled.unwrap_or(0))
 }

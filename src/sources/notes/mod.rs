@@ -21,8 +21,16 @@ const EXTENSIONS: [&str; 7] = ["md", "markdown", "mdx", "txt", "rst", "adoc", "o
 const MAX_NOTES: usize = 10_000;
 /// Names are learned from this much of a note at a time.
 const WINDOW_BYTES: u64 = 256 << 10;
-/// A name may be given away in the last line, so a pipe is held in memory until all are learned.
-const LONGEST_TEXT: u64 = 2 << 20;
+/// A name may be given away in the last line, so a longer text has to be read twice.
+const LONGEST_SHORT_TEXT: u64 = 2 << 20;
+
+/// What a text is read for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// Only the user sees it, and expects a long text to stream.
+    Print,
+    Distill,
+}
 
 pub(super) fn collect(project: &Project, folder: &Path, files: Vec<PathBuf>) -> Result<Collected> {
     let notes: Vec<_> = files.into_iter().filter(|file| is_note(file)).collect();
@@ -72,24 +80,32 @@ pub(super) fn read(
 }
 
 /// Has the people of the plain texts among `threads` replaced, as if one folder held them all.
-/// Returns a warning for each text that is too long for that.
-pub fn introduce_people(project: &Project, threads: &mut [Thread]) -> Result<Vec<String>> {
+/// Returns a warning for each text that is left as it is.
+pub fn introduce_people(
+    project: &Project,
+    threads: &mut [Thread],
+    purpose: Purpose,
+) -> Result<Vec<String>> {
     let (mut cast, mut texts, mut warnings) = (Cast::default(), Vec::new(), Vec::new());
     for source in threads.iter_mut().map(|thread| &mut thread.source) {
         if source.agent.is_some() || source.provenance.is_some() || !source.is_text() {
             continue;
         }
-        let text = source.peek(LONGEST_TEXT + 1);
-        if text.len() as u64 > LONGEST_TEXT {
-            warnings.push(format!(
-                "{source} is over {} MiB, so its people are not replaced\n\
-                 hint: list them in secrets.names, or name a folder that holds it as a .txt file",
-                LONGEST_TEXT >> 20
-            ));
+        let start = source.peek(LONGEST_SHORT_TEXT + 1);
+        if start.len() as u64 <= LONGEST_SHORT_TEXT {
+            learn_names(&start[..], &mut cast)?;
+        } else if purpose == Purpose::Distill {
+            let learned = source.hold().and_then(|()| learn_names(source.open()?, &mut cast));
+            learned.with_context(|| format!("cannot read {source}"))?;
         } else {
-            learn_names(&text[..], &mut cast)?;
-            texts.push(source);
+            warnings.push(format!(
+                "{source} is over {} MiB, so its people are replaced only when it is distilled\n\
+                 hint: `kontext distill --show-prompt` prints what a model would get",
+                LONGEST_SHORT_TEXT >> 20
+            ));
+            continue;
         }
+        texts.push(source);
     }
     if !texts.is_empty() {
         let provenance = Provenance::new(project, Footprint::default(), cast)?;

@@ -58,10 +58,23 @@ fn a_text_by_itself_has_its_people_replaced_as_in_a_folder() {
 }
 
 #[test]
-fn a_text_too_long_to_have_its_people_replaced_is_read_whole_with_a_warning() {
+fn a_long_text_is_sent_without_the_people_that_its_last_line_gives_away() {
+    let world = world();
+    let notes = "Imre Kovacs has the ledger round half-even.\n\n".repeat(55_000);
+    let text = notes + "Best regards,\nImre Kovacs\n";
+    world.write("../mail", &text);
+    let piped = world.pipe("distill - --show-prompt", text).success().stdout;
+    for sent in [world.sent("../mail"), piped] {
+        assert_has(&sent, "Person 1 has the ledger");
+        assert_lacks(&sent, &["Imre", "Kovacs"]);
+    }
+}
+
+#[test]
+fn a_long_text_is_printed_whole_with_a_warning_that_its_people_stay() {
     let text = "We round half-even, as the ledger does.\n".repeat(55_000) + "Refunds follow.";
     let read = world().pipe("transcript -", text).success();
-    assert_has(&read.stderr, "stdin is over 2 MiB, so its people are not replaced");
+    assert_has(&read.stderr, "its people are replaced only when it is distilled");
     assert_eq!(read.stdout.matches("half-even").count(), 55_000);
     assert_has(&read.stdout, "Refunds follow.");
 }
