@@ -5,7 +5,6 @@
 
 use std::sync::LazyLock;
 
-use bstr::ByteSlice;
 use memchr::memmem::Finder;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -93,13 +92,16 @@ impl CommitTracker {
     /// Returns the commit's line, unless it is not the thread's or has been shown.
     pub(super) fn confirm(&mut self, call: CallId, commit: PrintedCommit) -> Option<String> {
         let PrintedCommit { sha, subject, is_certain } = commit;
+        let short = sha.get(..7)?;
+        if self.shown.iter().any(|shown| shown.starts_with(short)) {
+            return None;
+        }
         let unquoted = |text: &str| text.replace(['\\', '"', '\''], "");
         let words = unquoted(&subject);
         let was_written = !words.is_empty()
             && self.calls.iter().rev().any(|(_, command)| unquoted(command).contains(&words));
         let is_ours = is_certain || was_written || self.calls.iter().any(|(id, _)| *id == call);
-        let short = sha.as_bytes().get(..7)?;
-        if !is_ours || self.shown.iter().any(|shown| shown.as_bytes().starts_with_str(short)) {
+        if !is_ours {
             return None;
         }
         self.is_awaited = false;

@@ -9,17 +9,16 @@ use bstr::ByteSlice;
 
 use super::filter::Reduction;
 use super::read::{self, Batches, RawLines};
-use super::records::Parser;
 use super::source::Input;
 use super::writer::RawItem;
-use super::{Agent, Discussion, Json, Source, Tuning};
+use super::{Agent, Discussion, Json, Source, Tuning, Warnings, records};
 
 const HEAD_BYTES: usize = 64 << 10;
 /// How far to look past a long first line, or past records of no known type.
 const MAX_HEAD_BYTES: usize = 4 << 20;
 
 pub enum Content {
-    /// Batches of raw lines, tool output and all. `records::Parser` decodes them.
+    /// Batches of raw lines, tool output and all. `records::each_in` decodes them.
     Records(Agent, RawLines),
     Text(Input),
     Discussion(Discussion),
@@ -88,7 +87,9 @@ impl Agent {
 
     pub(super) fn of_line(line: &[u8]) -> Option<Self> {
         let mut agent = None;
-        Parser::default().records(line, |record| agent = agent.or_else(|| Self::of_record(record)));
+        records::each_in(line, &mut Warnings::default(), |record| {
+            agent = agent.or_else(|| Self::of_record(record));
+        });
         agent
     }
 }

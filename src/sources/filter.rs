@@ -8,9 +8,8 @@ use std::any::Any;
 use jiff::Timestamp;
 
 use super::read::Batch;
-use super::records::Parser;
 use super::writer::{RawBatch, TurnWriter};
-use super::{Json, Tuning, Warnings};
+use super::{Json, Tuning, Warnings, records};
 
 /// A batch usually has about this many events. Growing a list to that would copy them repeatedly.
 const EVENTS_IN_A_BATCH: usize = 256;
@@ -138,11 +137,11 @@ impl<F: Filter> Reducer for F {
 }
 
 fn parse<'a, F: Filter>(lines: impl Iterator<Item = &'a [u8]>, oversized: usize) -> Parsed {
-    let (mut parser, mut unknown) = (Parser::default(), 0);
+    let (mut warnings, mut unknown) = (Warnings::default(), 0);
     let mut events = Vec::with_capacity(EVENTS_IN_A_BATCH);
     let mut times = Vec::with_capacity(EVENTS_IN_A_BATCH);
     for line in lines {
-        parser.records(line, |record| {
+        records::each_in(line, &mut warnings, |record| {
             unknown += usize::from(!F::read(record, &mut events));
             if events.len() > times.len() {
                 times.resize(events.len(), record.get("timestamp").as_time());
@@ -150,7 +149,7 @@ fn parse<'a, F: Filter>(lines: impl Iterator<Item = &'a [u8]>, oversized: usize)
         });
     }
     // What is left of an oversized record looks damaged.
-    let damaged = parser.warnings.damaged.saturating_sub(oversized);
-    let warnings = Warnings { unknown, damaged, oversized, ..parser.warnings };
+    let damaged = warnings.damaged.saturating_sub(oversized);
+    let warnings = Warnings { unknown, damaged, oversized, ..warnings };
     Parsed { events: Box::new(events), times, warnings }
 }

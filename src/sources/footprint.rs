@@ -115,11 +115,11 @@ impl Tracker {
         }
     }
 
-    fn follow_mentions(&mut self, Mentions { folders, words }: &Mentions) {
-        for target in folders {
+    fn follow_mentions(&mut self, mentions: &Mentions) {
+        for target in &mentions.folders {
             self.touch(&self.resolve(target).to_string_lossy());
         }
-        for word in words {
+        for word in mentions.words() {
             self.touch_path(word, Certainty::Possible);
         }
     }

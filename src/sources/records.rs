@@ -1,6 +1,7 @@
 //! Finds the records in a line. Damage costs only the damaged record.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
 use std::ops::Range;
 
 use bstr::ByteSlice;
@@ -13,69 +14,77 @@ use super::{Agent, Json, Warnings};
 pub const MAX_DEPTH: usize = 256;
 /// Each false start may cost a pass over the line. A cut record has one for each open level.
 const MAX_FALSE_STARTS: usize = 24;
+/// The buffers for a longer text than this are given up after it, so that the peak does not last.
+const KEPT_BYTES: usize = 256 << 10;
 
-pub struct Parser {
+thread_local! {
+    /// New buffers cost more than parsing a short text. A record may hold JSON, so there can be several.
+    static SPARES: RefCell<Vec<Workspace>> = RefCell::default();
+}
+
+struct Workspace {
     /// simd-json unescapes in place, and a line that fails is needed again.
     copy: Vec<u8>,
     buffers: Buffers,
-    tape: Option<Tape<'static>>,
-    pub warnings: Warnings,
+    tape: Tape<'static>,
 }
 
-impl Default for Parser {
-    fn default() -> Self {
+impl Workspace {
+    fn new() -> Self {
         let buffers = Buffers::with_max_depth(4 << 10, MAX_DEPTH);
-        Self { copy: Vec::new(), buffers, tape: None, warnings: Warnings::default() }
+        Self { copy: Vec::new(), buffers, tape: Tape::null() }
     }
 }
 
-impl Parser {
-    /// Calls `each` with every whole record in `line`.
-    pub fn records(&mut self, line: &[u8], mut each: impl FnMut(Json)) {
-        let whole = self.parse(line, |value| {
-            if value.is_object() {
-                each(value);
-                return 1;
-            }
-            value.items().filter(|item| item.is_object()).map(&mut each).count()
+/// Calls `each` with every whole record in `line`, and counts what had to be left out or mended.
+pub fn each_in(line: &[u8], warnings: &mut Warnings, mut each: impl FnMut(Json)) {
+    let whole = parse(line, |value| {
+        if value.is_object() {
+            each(value);
+            return 1;
+        }
+        value.items().filter(|item| item.is_object()).map(&mut each).count()
+    });
+    match whole {
+        Some(records) => warnings.damaged += usize::from(records == 0),
+        None => salvage(line, warnings, each),
+    }
+}
+
+/// Returns `None` unless `json` is exactly one valid value.
+pub fn parse<T>(json: &[u8], read: impl FnOnce(Json) -> T) -> Option<T> {
+    let Workspace { mut copy, mut buffers, tape } =
+        SPARES.with_borrow_mut(Vec::pop).unwrap_or_else(Workspace::new);
+    copy.clear();
+    copy.extend_from_slice(json);
+    copy.extend([0; INPUT_PADDING]);
+    let mut tape = tape.reset();
+    let parsed = simd_json::fill_tape_padded(&mut copy, json.len(), &mut buffers, &mut tape);
+    let result = parsed.ok().map(|()| read(Json(&tape.0)));
+    if json.len() <= KEPT_BYTES {
+        let tape = tape.reset();
+        SPARES.with_borrow_mut(|spares| spares.push(Workspace { copy, buffers, tape }));
+    }
+    result
+}
+
+fn salvage(line: &[u8], warnings: &mut Warnings, mut each: impl FnMut(Json)) {
+    let (mut done, mut damaged) = (0, 0);
+    for object in outermost_objects(line) {
+        let before = line[done..object.start].trim_ascii();
+        let text = line[object.clone()].to_str_lossy();
+        // Where a record was cut just after an inner object, that one can look whole.
+        let may_be_inner = matches!(before.last(), Some(b':' | b'[' | b','));
+        let taken = parse(&without_lone_surrogates(text.as_bytes()), |record| {
+            (!may_be_inner || Agent::of_record(record).is_some()).then(|| each(record))
         });
-        match whole {
-            Some(records) => self.warnings.damaged += usize::from(records == 0),
-            None => self.salvage(line, each),
+        if taken.flatten().is_some() {
+            damaged += usize::from(!before.is_empty() && before != "\u{feff}".as_bytes());
+            warnings.invalid_utf8 += usize::from(matches!(text, Cow::Owned(_)));
+            done = object.end;
         }
     }
-
-    /// Returns `None` unless `json` is exactly one valid value.
-    pub fn parse<T>(&mut self, json: &[u8], read: impl FnOnce(Json) -> T) -> Option<T> {
-        self.copy.clear();
-        self.copy.extend_from_slice(json);
-        self.copy.extend([0; INPUT_PADDING]);
-        let mut tape = self.tape.take().unwrap_or_else(Tape::null).reset();
-        let parsed =
-            simd_json::fill_tape_padded(&mut self.copy, json.len(), &mut self.buffers, &mut tape);
-        let result = parsed.ok().map(|()| read(Json(&tape.0)));
-        self.tape = Some(tape.reset());
-        result
-    }
-
-    fn salvage(&mut self, line: &[u8], mut each: impl FnMut(Json)) {
-        let (mut done, mut damaged) = (0, 0);
-        for object in outermost_objects(line) {
-            let before = line[done..object.start].trim_ascii();
-            let text = line[object.clone()].to_str_lossy();
-            // Where a record was cut just after an inner object, that one can look whole.
-            let may_be_inner = matches!(before.last(), Some(b':' | b'[' | b','));
-            let taken = self.parse(&without_lone_surrogates(text.as_bytes()), |record| {
-                (!may_be_inner || Agent::of_record(record).is_some()).then(|| each(record))
-            });
-            if taken.flatten().is_some() {
-                damaged += usize::from(!before.is_empty() && before != "\u{feff}".as_bytes());
-                self.warnings.invalid_utf8 += usize::from(matches!(text, Cow::Owned(_)));
-                done = object.end;
-            }
-        }
-        self.warnings.damaged += damaged + usize::from(done < line.len());
-    }
+    warnings.damaged += damaged + usize::from(done < line.len());
 }
 
 /// The well-formed objects that do not go on as a part of something larger would.

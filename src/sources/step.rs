@@ -83,7 +83,7 @@ pub fn paths_in(input: Json) -> impl Iterator<Item = String> {
     const KEYS: [&str; 6] =
         ["file_path", "path", "filePath", "dir_path", "absolute_path", "target_directory"];
     input.entries().flat_map(|(key, value)| {
-        let texts = value.texts().map(|text| text.trim_start_matches("file://"));
+        let texts = value.texts().map(|text| text.strip_prefix("file://").unwrap_or(text));
         texts.filter(move |text| KEYS.contains(&key) || is_rooted(text)).map(str::to_owned)
     })
 }

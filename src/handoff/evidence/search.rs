@@ -11,8 +11,7 @@ use anyhow::Result;
 
 use super::citations::Citation;
 use crate::sources::read::Batch;
-use crate::sources::records::Parser;
-use crate::sources::{FindCalls, RecordedCall};
+use crate::sources::{FindCalls, RecordedCall, Warnings, records};
 
 /// What these tools are given and return is the model's own claim, and proves nothing.
 const OWN_TOOLS: [&str; 2] = ["context_save", "context_load"];
@@ -48,7 +47,7 @@ pub fn found(
     let may_matter = |line: &&[u8]| prefilter.as_ref().is_none_or(|it| it.find(line).is_some());
     let keywords = AhoCorasick::builder().kind(Some(AhoCorasickKind::DFA)).build(keywords)?;
     let mut statuses = vec![Status::Missing; citations.len()];
-    let (mut parser, mut own_calls) = (Parser::default(), HashSet::new());
+    let mut own_calls = HashSet::new();
     for batch in transcript {
         if statuses.iter().all(|status| *status == Status::Found) {
             break;
@@ -60,7 +59,7 @@ pub fn found(
             if wanted.is_empty() {
                 continue;
             }
-            parser.records(line, |record| {
+            records::each_in(line, &mut Warnings::default(), |record| {
                 let author = author_of(tool_calls(record), &mut own_calls);
                 record.each_text(&mut |text| {
                     for &index in &wanted {

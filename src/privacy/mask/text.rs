@@ -2,8 +2,11 @@
 //!
 //! Rules read bytes, not `str`: input need not be UTF-8, and any other script is a word boundary.
 
+use std::collections::HashSet;
 use std::ops::{Deref, Range};
 use std::sync::OnceLock;
+
+use foldhash::fast::FixedState;
 
 use super::span::{self, MARK_OPENING};
 use crate::text::words::is_unspaced;
@@ -263,7 +266,7 @@ pub fn words_of(text: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
 /// A set of words of up to 16 letters, written with white space between them and indexed on first use.
 pub struct Words {
     list: &'static str,
-    index: OnceLock<Vec<u128>>,
+    index: OnceLock<HashSet<u128, FixedState>>,
 }
 
 impl Words {
@@ -274,12 +277,9 @@ impl Words {
     /// In any letter case.
     pub fn has(&self, word: &[u8]) -> bool {
         let index = self.index.get_or_init(|| {
-            let mut index: Vec<_> =
-                self.list.split_ascii_whitespace().map(|word| packed(word.as_bytes())).collect();
-            index.sort_unstable();
-            index
+            self.list.split_ascii_whitespace().map(|word| packed(word.as_bytes())).collect()
         });
-        word.len() <= 16 && index.binary_search(&packed(word)).is_ok()
+        word.len() <= 16 && index.contains(&packed(word))
     }
 }
 

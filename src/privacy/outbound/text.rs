@@ -79,9 +79,10 @@ impl<Audience> Text<Audience> {
 
     /// Like [`Self::one_line`], but a text that is one line already keeps its spacing and its memory.
     pub fn into_one_line(mut self, most: usize) -> Self {
-        let end = self.char_indices().nth(most).map_or(self.len(), |(at, _)| at);
-        let ends_line = |c: char| c < ' ' || matches!(c, '\u{85}' | '\u{2028}' | '\u{2029}');
-        if self[..end].contains(ends_line) {
+        let mut after = self.chars();
+        after.nth(most.saturating_sub(1));
+        let end = self.len() - after.as_str().len();
+        if has_line_break(&self[..end]) {
             return self.one_line(most);
         }
         if end < self.len() {
@@ -102,6 +103,12 @@ impl<Audience> Text<Audience> {
     pub fn as_str(&self) -> &str {
         self
     }
+}
+
+/// Any control character counts as one. The bytes are read without branching, which is quicker.
+fn has_line_break(text: &str) -> bool {
+    text.bytes().fold(false, |any, byte| any | (byte < b' '))
+        || !text.is_ascii() && text.contains(['\u{85}', '\u{2028}', '\u{2029}'])
 }
 
 /// What an outsider may read, the user's own agent may too.

@@ -1,15 +1,13 @@
 //! What one Codex record says, without regard to the others.
 
 use jiff::Timestamp;
-use serde::Deserialize;
 use serde_json::Value;
 
 use super::{code_mode, typed};
 use crate::sources::commits::{CallId, PrintedCommit};
-use crate::sources::records::Parser;
 use crate::sources::shell::{self, Command};
 use crate::sources::writer::{CallFailure, RawItem};
-use crate::sources::{Json, TurnKind, step};
+use crate::sources::{Json, TurnKind, records, step};
 use crate::text::markup;
 
 /// Types of envelope that hold nothing for a transcript.
@@ -80,18 +78,6 @@ pub struct Session {
     pub own_start: u64,
     /// The ordinal from which this file replaces the one before it.
     pub reverted_to: Option<u64>,
-}
-
-/// The arguments of all functions that matter here.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Arguments {
-    #[serde(alias = "cmd")]
-    command: Value,
-    #[serde(alias = "patch")]
-    input: String,
-    workdir: Option<String>,
-    questions: Vec<Value>,
 }
 
 type Emit<'a> = &'a mut dyn FnMut(Event);
@@ -287,38 +273,35 @@ fn reply(form: Form, content: Json, emit: Emit) {
 }
 
 fn function(name: &str, json: &str, call: CallId, emit: Emit) {
-    let arguments = || serde_json::from_str::<Arguments>(json).unwrap_or_default();
+    match name {
+        "spawn_agent" => emit(Event::Delegated),
+        "write_stdin" | "wait" => emit(Event::Poll(call)),
+        _ => _ = records::parse(json.as_bytes(), |input| function_input(name, input, call, emit)),
+    }
+}
+
+fn function_input(name: &str, input: Json, call: CallId, emit: Emit) {
+    let either = |key, other| input.get(if input.has(key) { key } else { other });
     match name {
         "exec_command" | "shell" | "shell_command" | "container.exec" => {
-            let Arguments { command, workdir, .. } = arguments();
-            if let Some(dir) = workdir {
-                emit(Event::Touched(dir));
+            if let Some(dir) = input.get("workdir").as_str() {
+                emit(Event::Touched(dir.to_owned()));
             }
-            let command = match command {
-                Value::Array(words) => {
-                    Command::from_argv(&words.iter().filter_map(Value::as_str).collect::<Vec<_>>())
-                }
-                script => Command::new(script.as_str().unwrap_or_default()),
-            };
+            let command = argv(either("cmd", "command"));
             if command.outline.is_empty() {
                 emit(Event::Edit(Form::Item, call, command.edits));
             } else {
                 emit(Event::Run(Form::Item, call, command));
             }
         }
-        "apply_patch" => emit(patch(Form::Item, call, &arguments().input)),
-        "spawn_agent" => emit(Event::Delegated),
-        "write_stdin" | "wait" => emit(Event::Poll(call)),
-        "request_user_input" => {
-            let text =
-                |question: &Value, key| question[key].as_str().unwrap_or_default().to_owned();
-            let questions = arguments().questions;
-            emit(Event::Asked(
-                call,
-                questions.iter().map(|it| (text(it, "id"), text(it, "question"))).collect(),
-            ));
+        "apply_patch" => {
+            emit(patch(Form::Item, call, either("input", "patch").as_str().unwrap_or_default()));
         }
-        _ => _ = Parser::default().parse(json.as_bytes(), |input| other_tool(input, emit)),
+        "request_user_input" => {
+            let asked = |it: Json| (it.text("id").to_owned(), it.text("question").to_owned());
+            emit(Event::Asked(call, input.get("questions").items().map(asked).collect()));
+        }
+        _ => other_tool(input, emit),
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use memchr::memchr_iter;
 use serde::Deserialize;
 
 use crate::sources::writer::APPROVED_PLAN;
@@ -49,8 +50,10 @@ pub fn without_imported_tools(text: &str) -> Cow<'_, str> {
     if text.trim() == IMPORT_MARK {
         return "".into();
     }
+    let mut openers =
+        memchr_iter(b'[', text.as_bytes()).filter(|at| text[*at..].starts_with(opener));
     let starts_line = |at: &usize| *at == 0 || text[..*at].ends_with('\n');
-    let Some(start) = memchr::memmem::find_iter(text.as_bytes(), opener).find(starts_line) else {
+    let Some(start) = openers.find(starts_line) else {
         return text.into();
     };
     let after = text[start..].rsplit_once(closer).and_then(|(_, rest)| rest.split_once(']'));

@@ -6,9 +6,8 @@ use std::io::{BufRead, BufReader, Read};
 
 use anyhow::{Result, bail, ensure};
 
-use crate::sources::Json;
 use crate::sources::read::MAX_RECORD_BYTES;
-use crate::sources::records::Parser;
+use crate::sources::{Json, Warnings, records};
 
 /// JSON that was copied by hand comes with a fence, a comment or the command that printed it.
 pub const REMARK_STARTS: &[u8] = b"`/$";
@@ -27,13 +26,13 @@ struct Scanner {
 /// Calls `take` with each object that is inside no other. It fails at the first damage.
 pub fn each(input: impl Read, mut take: impl FnMut(Json) -> Result<()>) -> Result<()> {
     let mut input = BufReader::new(input);
-    let (mut scanner, mut parser) = (Scanner::default(), Parser::default());
+    let (mut scanner, mut warnings) = (Scanner::default(), Warnings::default());
     let mut object = Vec::new();
     while scanner.read_object(&mut input, &mut object)? {
         let mut taken = Ok(());
-        parser.records(&object, |json| taken = take(json));
+        records::each_in(&object, &mut warnings, |json| taken = take(json));
         taken?;
-        ensure!(parser.warnings.damaged == 0, "the JSON before line {} is damaged", scanner.line());
+        ensure!(warnings.damaged == 0, "the JSON before line {} is damaged", scanner.line());
     }
     Ok(())
 }

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use memchr::memchr_iter;
+
 use super::GAP;
 
 pub fn without_here_documents(mut script: &str) -> String {
@@ -64,16 +66,17 @@ pub fn here_documents(line: &str) -> impl Iterator<Item = (Range<usize>, &str)> 
 /// The body and what follows it. Without its closing line, all the rest is the body.
 pub fn here_document<'a>(text: &'a str, delimiter: &str, is_enclosed: bool) -> (&'a str, &'a str) {
     let mut start = 0;
-    for line in text.split_inclusive('\n') {
+    for end in memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1).chain([text.len()]) {
+        let line = &text[start..end];
         // An indented word is content, unless by tabs. A quote may close an enclosing `sh -c`.
         let rest = line.trim_start_matches('\t').strip_prefix(delimiter);
         if let Some(rest) =
             rest.filter(|rest| rest.trim_end().chars().all(|c| is_enclosed && ")\"'".contains(c)))
         {
-            let end = start + line.len() - if rest.trim().is_empty() { 0 } else { rest.len() };
+            let end = end - if rest.trim().is_empty() { 0 } else { rest.len() };
             return (text[..start].trim_end(), &text[end..]);
         }
-        start += line.len();
+        start = end;
     }
     (text, "")
 }

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
+use memchr::{memchr, memchr_iter};
 
 /// No system takes a longer path.
 const LONGEST_PATH: usize = 4096;
@@ -11,33 +12,44 @@ const LONGEST_PATH: usize = 4096;
 pub struct Mentions {
     /// The folders that the command changes to.
     pub folders: Vec<String>,
-    /// The words that may be paths.
-    pub words: Vec<String>,
+    /// The words that may be paths, each followed by a space.
+    words: String,
 }
 
 impl Mentions {
     pub fn in_script(script: &str) -> Self {
-        let may_be_path = |word: &&str| word.len() <= LONGEST_PATH && !word.contains("://");
-        let words = words_with_a_slash(script).map(|it| it.trim_start_matches("file://"));
-        Self {
-            folders: folders_changed_to(script).map(str::to_owned).collect(),
-            words: words.filter(may_be_path).map(str::to_owned).collect(),
+        let mut words = String::new();
+        for word in words_with_a_slash(script) {
+            let word = word.strip_prefix("file://").unwrap_or(word);
+            if word.len() <= LONGEST_PATH && !is_url(word) {
+                words.extend([word, " "]);
+            }
         }
+        Self { folders: folders_changed_to(script).map(str::to_owned).collect(), words }
+    }
+
+    pub fn words(&self) -> impl Iterator<Item = &str> {
+        self.words.split_terminator(' ')
     }
 
     pub fn bytes(&self) -> usize {
-        self.folders.iter().chain(&self.words).map(|it| size_of::<String>() + it.len()).sum()
+        let folders = self.folders.iter().map(|it| size_of::<String>() + it.len());
+        self.words.len() + folders.sum::<usize>()
     }
 }
 
+fn is_url(word: &str) -> bool {
+    memchr_iter(b':', word.as_bytes()).any(|at| word[at..].starts_with("://"))
+}
+
 fn words_with_a_slash(command: &str) -> impl Iterator<Item = &str> {
-    let ends_word =
-        |c: char| matches!(c, '\0'..=' ' | '"' | '\'' | '`' | ';'..='>' | '&' | '|' | '(' | ')');
+    let ends_word = |byte: &u8| matches!(byte, 0..=b' ' | b'"' | b'\'' | b'`' | b';'..=b'>' | b'&' | b'|' | b'(' | b')');
     let mut rest = command;
     std::iter::from_fn(move || {
-        let slash = rest.find('/')?;
-        let start = rest[..slash].rfind(ends_word).map_or(0, |end| end + 1);
-        let end = rest[slash..].find(ends_word).map_or(rest.len(), |length| slash + length);
+        let slash = memchr(b'/', rest.as_bytes())?;
+        let (before, after) = rest.as_bytes().split_at(slash);
+        let start = before.iter().rposition(ends_word).map_or(0, |end| end + 1);
+        let end = slash + after.iter().position(ends_word).unwrap_or(after.len());
         let word = &rest[start..end];
         rest = &rest[end..];
         Some(word)
