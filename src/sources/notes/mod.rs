@@ -6,6 +6,7 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use bstr::ByteSlice;
 
 use super::claude::memory::without_personal;
 use super::collection::{Collected, Provenance};
@@ -122,15 +123,15 @@ pub(super) fn is_note(file: &Path) -> bool {
 
 /// Whether the note has any text.
 fn learn_names(note: impl Read, cast: &mut Cast) -> io::Result<bool> {
-    let (mut input, mut has_text) = (BufReader::new(note), false);
+    let (mut input, mut window, mut has_text) = (BufReader::new(note), Vec::new(), false);
     loop {
-        let mut window = Vec::new();
+        window.clear();
         input.by_ref().take(WINDOW_BYTES).read_to_end(&mut window)?;
         input.by_ref().take(WINDOW_BYTES).read_until(b'\n', &mut window)?;
         if window.is_empty() {
             return Ok(has_text);
         }
         has_text |= !window.trim_ascii().is_empty();
-        cast.learn(&String::from_utf8_lossy(&window));
+        cast.learn(&window.to_str_lossy());
     }
 }

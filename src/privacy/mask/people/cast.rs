@@ -43,7 +43,7 @@ impl Cast {
 
     /// Adds the people who are named in `text` beside an email address, in a trailer or in a sign-off.
     pub fn learn(&mut self, text: &str) {
-        for name in signatures::names(text).filter(|name| !is_role(name)) {
+        for name in signatures::names(text).into_iter().filter(|name| !is_role(name)) {
             // Whoever signs as "Jana" is most likely the Jana Novak who is known already.
             if !self.aliases.contains_key(&names::folded(name)) {
                 self.add(&[name]);

@@ -1,6 +1,8 @@
 //! Finds the names that a text gives away by their place: beside an email address, in a trailer such
 //! as `Reviewed-by:`, or under a closing such as "Best regards".
 
+use memchr::memchr_iter;
+
 use super::mentions::{LEADS_TO_PERSON, starts_handle};
 use crate::privacy::mask::personal::email;
 use crate::privacy::mask::text::{Text, Words};
@@ -16,13 +18,24 @@ static CLOSINGS: Words = Words::new(
 );
 static PARTICLES: Words = Words::new("van von de der den del della di da dos du la le bin al ter");
 
-pub fn names(text: &str) -> impl Iterator<Item = &str> {
-    let lines =
-        || text.lines().map(|line| line.trim_matches([' ', '\t', '>'])).filter(|it| !it.is_empty());
-    let signed = lines().zip(lines().skip(1)).filter(|(above, _)| is_closing(above));
-    let signed = signed.filter_map(|(_, line)| whole_name(line.trim_start_matches(['-', ' '])));
-    let addressed = text.match_indices('@').filter_map(|(at, _)| before_address(text, at));
-    addressed.chain(lines().filter_map(in_line)).chain(signed)
+pub fn names(text: &str) -> Vec<&str> {
+    let bytes = text.as_bytes();
+    let mut names: Vec<_> =
+        memchr_iter(b'@', bytes).filter_map(|at| before_address(text, at)).collect();
+    let (mut start, mut is_under_closing) = (0, false);
+    for end in memchr_iter(b'\n', bytes).chain([text.len()]) {
+        let line =
+            text[std::mem::replace(&mut start, end + 1)..end].trim_matches([' ', '\t', '\r', '>']);
+        if line.is_empty() {
+            continue;
+        }
+        if is_under_closing {
+            names.extend(whole_name(line.trim_start_matches(['-', ' '])));
+        }
+        names.extend(in_line(line));
+        is_under_closing = is_closing(line);
+    }
+    names
 }
 
 /// The logins that are addressed outside code. `@scope/package` and `@decorator(…)` are none.
@@ -47,21 +60,21 @@ pub fn is_particle(word: &str) -> bool {
 
 /// Reads `Reviewed-by: Jana Novak`, `Cheers, Jana` and `— Jana`.
 fn in_line(line: &str) -> Option<&str> {
-    if let Some((key, value)) = line.split_once(": ")
+    let (first, value) = line.split_once(' ')?;
+    if let Some(key) = first.strip_suffix(':')
         && (key.to_lowercase().ends_with("-by") || key.eq_ignore_ascii_case("author"))
-        && !key.contains(' ')
     {
         let name = value.split(['<', '(']).next()?.trim();
         // Before an address, even a word in lower case is a name.
         let is_name = value.contains('<') && !name.is_empty() || whole_name(name).is_some();
         return is_name.then_some(name);
     }
-    match line.split_once(", ") {
-        Some((closing, name)) if is_closing(closing) => {
-            whole_name(name.trim_end_matches(['.', '!']))
-        }
-        _ => whole_name(line.strip_prefix("— ")?),
+    if first == "—" {
+        return whole_name(value);
     }
+    let (closing, name) = line.split_once(',')?;
+    let name = name.strip_prefix(' ').filter(|_| is_closing(closing))?;
+    whole_name(name.trim_end_matches(['.', '!']))
 }
 
 fn is_closing(line: &str) -> bool {
