@@ -257,7 +257,11 @@ impl Repo {
 
 /// The nearest folder at or above the absolute `path` that has a `.git`. Git itself is not asked.
 pub fn top_above(path: &Path) -> Option<&Path> {
-    path.ancestors().find(|dir| dir.is_absolute() && dir.join(".git").exists())
+    path.ancestors().find(|dir| dir.is_absolute() && is_top(dir))
+}
+
+pub fn is_top(dir: &Path) -> bool {
+    dir.join(".git").exists()
 }
 
 /// Whether git passes over `file` in the worktree at `root`. It never does over a committed one.

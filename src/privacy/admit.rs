@@ -5,6 +5,7 @@
 //! thread's whole [`Footprint`], and no turn is masked, shown or sent before it is given.
 
 use std::collections::{BTreeSet, HashMap};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -19,7 +20,7 @@ use super::switch::{self, SwitchFile};
 use crate::config::{AllowedLlms, Config, MCP_AGENT, Remembered, Secrets};
 use crate::digest::name_for;
 use crate::git::{self, Remote, Repo};
-use crate::state::files::real_path;
+use crate::state::files::real_path_by;
 
 /// Most threads of a repository share one admission, and each costs two automata.
 const ADMISSIONS_KEPT: usize = 16;
@@ -77,7 +78,7 @@ pub struct Gate {
 #[derive(Default)]
 struct Learned {
     folders: HashMap<String, Arc<Folder>>,
-    ancestors: HashMap<PathBuf, Arc<Ancestor>>,
+    ancestors: HashMap<OsString, Arc<Ancestor>>,
     worktrees: HashMap<PathBuf, Arc<Owner>>,
     slugs: HashMap<String, Arc<Owner>>,
     admissions: Vec<Arc<Admission>>,
@@ -85,7 +86,9 @@ struct Learned {
 
 /// What is known of one folder on the way up. Hundreds of folders share the same few.
 struct Ancestor {
-    exists: bool,
+    /// Its path with the symlinks resolved, if it exists.
+    real: Option<PathBuf>,
+    is_top: bool,
     switch: Option<SwitchFile>,
     remembered: Vec<Remembered>,
 }
@@ -227,8 +230,8 @@ impl Gate {
         if !dir.is_absolute() {
             return Ok(Folder { switch: None, repo: None, owners: Vec::new() });
         }
-        let real = real_path(dir);
-        let top = git::top_above(&real);
+        let real = real_path_by(dir, |folder| learned.ancestor(folder).real.clone());
+        let top = real.ancestors().find(|folder| learned.ancestor(folder).is_top);
         let holder = top.map(|top| self.worktree(top, learned)).transpose()?;
         let mut owners = Vec::from_iter(holder.clone());
         // Any folder on the way may once have been a worktree, of this project or of another.
@@ -244,7 +247,7 @@ impl Gate {
             if is_top {
                 break;
             }
-            if let Some(name) = folder.file_name().filter(|_| !ancestor.exists) {
+            if let Some(name) = folder.file_name().filter(|_| ancestor.real.is_none()) {
                 owners.extend(self.by_slug(&name.to_string_lossy(), learned)?);
             }
         }
@@ -300,12 +303,18 @@ impl Gate {
 
 impl Learned {
     fn ancestor(&mut self, folder: &Path) -> Arc<Ancestor> {
-        let examine = || {
-            let exists = folder.exists();
-            let switch = if exists { SwitchFile::at(folder) } else { None };
-            Arc::new(Ancestor { exists, switch, remembered: Remembered::at(folder) })
-        };
-        self.ancestors.entry(folder.to_owned()).or_insert_with(examine).clone()
+        if let Some(ancestor) = self.ancestors.get(folder.as_os_str()) {
+            return ancestor.clone();
+        }
+        let exists = folder.exists();
+        let ancestor = Arc::new(Ancestor {
+            real: if exists { folder.canonicalize().ok() } else { None },
+            is_top: exists && git::is_top(folder),
+            switch: if exists { SwitchFile::at(folder) } else { None },
+            remembered: Remembered::at(folder),
+        });
+        self.ancestors.insert(folder.into(), ancestor.clone());
+        ancestor
     }
 }
 

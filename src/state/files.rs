@@ -132,9 +132,14 @@ pub fn remove_drafts_beside(path: &Path) {
 
 /// `path` with its symlinks resolved, as far as it still exists.
 pub fn real_path(path: &Path) -> PathBuf {
+    real_path_by(path, |folder| folder.canonicalize().ok())
+}
+
+/// Like [`real_path`], for a caller that remembers what each folder resolves to.
+pub fn real_path_by(path: &Path, mut resolve: impl FnMut(&Path) -> Option<PathBuf>) -> PathBuf {
     let resolved = path.ancestors().find_map(|existing| {
-        let rest = path.strip_prefix(existing).ok()?;
-        Some(existing.canonicalize().ok()?.components().chain(rest.components()).collect())
+        let (real, rest) = (resolve(existing)?, path.strip_prefix(existing).ok()?);
+        Some(real.components().chain(rest.components()).collect())
     });
     resolved.unwrap_or_else(|| path.to_owned())
 }
