@@ -9,9 +9,9 @@ use memchr::memmem::Finder;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::recent::Recent;
+use super::shell::Command;
 
 const REMEMBERED: usize = 32;
-const COMMITTING: [&str; 5] = ["commit", "cherry-pick", "revert", "rebase", "merge"];
 
 /// Ties a command to its output.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -75,9 +75,9 @@ pub struct CommitTracker {
 }
 
 impl CommitTracker {
-    pub fn note_command(&mut self, call: CallId, command: &str) {
-        if command.contains("git") && COMMITTING.iter().any(|verb| command.contains(verb)) {
-            self.calls.remember((call, command.to_owned()));
+    pub fn note_command(&mut self, call: CallId, command: &Command) {
+        if command.may_commit {
+            self.calls.remember((call, command.outline.clone()));
             self.is_awaited = true;
         }
     }

@@ -124,7 +124,7 @@ impl TurnWriter {
     }
 
     pub fn command(&mut self, call: CallId, command: Command) {
-        self.commits.note_command(call, &command.outline);
+        self.commits.note_command(call, &command);
         self.mentions(command.mentions);
         self.call(call, command.outline, &command.edits);
     }

@@ -103,7 +103,7 @@ impl Filter for CodexFilter {
                     }
                     writer.command(call, command);
                 } else {
-                    writer.commits().note_command(call, &command.outline);
+                    writer.commits().note_command(call, &command);
                     // Two scripts can have one outline.
                     writer.mentions(command.mentions);
                 }

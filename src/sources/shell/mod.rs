@@ -24,6 +24,7 @@ use self::program::Program;
 use self::scanner::Scanner;
 
 const GAP: &str = "…";
+const COMMITTING: [&str; 5] = ["commit", "cherry-pick", "revert", "rebase", "merge"];
 const PATCH_FILES: [&str; 4] = ["Update File: ", "Add File: ", "Delete File: ", "Move to: "];
 
 static PATCH: LazyLock<Finder> = LazyLock::new(|| Finder::new("*** Begin Patch"));
@@ -35,21 +36,28 @@ pub struct Command {
     /// The files that a patch in it names.
     pub edits: Vec<String>,
     pub mentions: Mentions,
+    pub may_commit: bool,
 }
 
 impl Command {
     pub fn new(script: &str) -> Self {
         let Some(start) = PATCH.find(script.as_bytes()) else {
-            let mentions = Mentions::in_script(script);
-            return Self { outline: outline(script, 0), edits: Vec::new(), mentions };
+            return Self::without_patch(script);
         };
         let end = script.rfind("*** End Patch").filter(|end| *end > start).unwrap_or(script.len());
         let rest = script[end..].trim_start_matches("*** End Patch");
-        let around = [&script[..start], GAP, rest].concat();
-        let (outline, mentions) = (outline(&around, 0), Mentions::in_script(&around));
-        let is_only_patch = outline.starts_with("apply") && !outline.contains(['\n', ';', '&']);
-        let edits = patched_files(&script[start..end]);
-        Self { outline: if is_only_patch { String::new() } else { outline }, edits, mentions }
+        let mut command = Self::without_patch(&[&script[..start], GAP, rest].concat());
+        if command.outline.starts_with("apply") && !command.outline.contains(['\n', ';', '&']) {
+            command.outline.clear();
+        }
+        Self { edits: patched_files(&script[start..end]), ..command }
+    }
+
+    fn without_patch(script: &str) -> Self {
+        let outline = outline(script, 0);
+        let may_commit =
+            outline.contains("git") && COMMITTING.iter().any(|verb| outline.contains(verb));
+        Self { outline, edits: Vec::new(), mentions: Mentions::in_script(script), may_commit }
     }
 
     pub fn from_argv(argv: &[&str]) -> Self {
