@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use memchr::memmem::Finder;
 
 use super::layout;
 use crate::git::Repo;
@@ -103,9 +104,9 @@ impl RepoFiles {
         let between_slashes = |path: &str| format!("/{}/", normalised(path));
         let folded = self.folded.get_or_init(|| self.files.iter().map(between_slashes).collect());
         let end = between_slashes(end);
-        let mut found = BTreeSet::new();
+        let (finder, mut found) = (Finder::new(&end), BTreeSet::new());
         for (file, folded) in self.files.iter().zip(folded) {
-            for (at, _) in folded.match_indices(&end) {
+            for at in finder.find_iter(folded.as_bytes()) {
                 let parts = folded[..at + end.len()].matches('/').count() - 1;
                 found.insert(file.split('/').take(parts).collect::<Vec<_>>().join("/"));
             }
