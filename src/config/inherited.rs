@@ -45,6 +45,7 @@ impl Config {
     /// Adds what the repository inherits. `own` is from its team's file and its clone's file.
     pub(super) fn inherit(&mut self, repo: &Repo, mut own: Restrictions) -> Result<()> {
         for committed in self.committed_team_files(repo)? {
+            self.allowed_by_team.narrow(&committed.allowed_llms);
             own.add(&committed);
         }
         if let Some(parent) = superproject(repo)? {

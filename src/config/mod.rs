@@ -34,6 +34,8 @@ pub struct Config {
     /// `init.llm`.
     pub llm: Option<String>,
     pub allowed_llms: AllowedLlms,
+    /// What the team's file alone allows. Another worktree of the clone may have another version.
+    pub allowed_by_team: AllowedLlms,
     pub secrets: Secrets,
     /// `capture.redact = false`.
     pub captures_unmasked: bool,
@@ -66,6 +68,7 @@ impl Config {
         for layer in Layer::all(repo)? {
             if let Some(mut contents) = layer.read(repo)? {
                 if let (ConfigScope::Team, Some(repo)) = (layer.scope, repo) {
+                    config.allowed_by_team.narrow(&contents.llm.allow);
                     config.restrict_team(&mut contents, &layer);
                     config.check_trust(&mut contents, &layer, repo)?;
                 }

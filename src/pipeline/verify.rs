@@ -146,7 +146,7 @@ impl<'a> Verifier<'a> {
             candidate.entry.set_said(said.min(Timestamp::now()));
             candidate.entry.author = repo.and_then(|it| it.setting("user.name")).map(str::to_owned);
             candidate.source = Some(source.to_owned());
-            candidate.allowed_llms = self.admission.allowed_elsewhere.clone();
+            candidate.allowed_llms = self.admission.allowed_for_findings.clone();
             verified.push(Verified { candidate, duplicates });
         }
         Ok(verified)

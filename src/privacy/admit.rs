@@ -48,8 +48,9 @@ pub struct Admission {
     pub masker: Arc<Masker>,
     /// The only way to turn the thread's text into turns.
     pub outbound: Outbound,
-    /// The models that the other worktrees and repositories allow. What is found here obeys them too.
-    pub allowed_elsewhere: AllowedLlms,
+    /// The part of `llm.allow` that a candidate takes with it, since whoever reads the inbox may not
+    /// be bound by it.
+    pub allowed_for_findings: AllowedLlms,
     places: Places,
     owners: Vec<Arc<Owner>>,
 }
@@ -192,12 +193,13 @@ impl Gate {
         if let Some(earlier) = learned.admissions.iter().find(is_same) {
             return Ok(earlier.clone());
         }
-        let (mut config, mut allowed_elsewhere) = (self.config.clone(), AllowedLlms::default());
+        let mut config = self.config.clone();
+        let mut allowed_for_findings = config.allowed_by_team.clone();
         let here = self.repo.as_ref().map(|repo| &repo.root);
         for owner in &owners {
             config.tighten(&owner.config);
             if owner.repo.as_ref().is_none_or(|repo| Some(&repo.root) != here) {
-                allowed_elsewhere.narrow(&owner.config.allowed_llms);
+                allowed_for_findings.narrow(&owner.config.allowed_llms);
             }
         }
         config.ensure_whole()?;
@@ -210,7 +212,7 @@ impl Gate {
         };
         let outbound = Outbound::to_outsider(masker.clone(), &places)?;
         let admission =
-            Arc::new(Admission { config, masker, outbound, allowed_elsewhere, places, owners });
+            Arc::new(Admission { config, masker, outbound, allowed_for_findings, places, owners });
         learned.admissions.insert(0, admission.clone());
         learned.admissions.truncate(ADMISSIONS_KEPT);
         Ok(admission)

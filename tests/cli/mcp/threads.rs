@@ -135,6 +135,23 @@ fn a_candidate_obeys_the_llm_allow_of_every_repository_that_its_thread_touched()
 }
 
 #[test]
+fn a_candidate_takes_its_branchs_llm_allow_to_the_other_worktrees() {
+    let world = World::new();
+    world.write("README.md", "Shop");
+    world.commit_all("Start");
+    world.git("worktree add -b client ../client");
+    let client = world.root.join("client");
+    world.write(client.join(".ai/kontext.toml"), "[llm]\nallow = []");
+    world.write(
+        client.join("notes.txt"),
+        "We decided to always round MARK half-even, because half-up drifts.",
+    );
+    world.run("-C ../client distill notes.txt --llm llm-offline").success();
+    assert_has(&world.inbox_titles()[0], "MARK");
+    assert!(!world.mcp().text("ctx_inbox", json!({})).contains("MARK"));
+}
+
+#[test]
 fn a_capture_from_a_thread_has_the_date_of_its_quote() {
     let world = World::new();
     let file = world.converse("a1", &[said("Round half-even from now on."), said("Thank you.")]);
