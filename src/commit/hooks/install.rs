@@ -37,6 +37,8 @@ pub struct Health {
 }
 
 pub fn health(repo: &Repo) -> Result<Health> {
+    // A clone that cannot be written is still described.
+    let _ = Relay::of(repo).follow_move();
     let folder = Folder::in_use(repo)?;
     let (installed, missing) =
         GitHook::ALL.into_iter().partition(|hook| folder.runs_kontext(*hook));

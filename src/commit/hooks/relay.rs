@@ -9,13 +9,17 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use bstr::ByteSlice;
+use jiff::Timestamp;
 
 use super::folder::Folder;
 use super::{GitHook, script};
+use crate::digest::name_for;
 use crate::git::Repo;
 use crate::platform;
 use crate::state::{State, files};
 
+/// Scripts and settings know a folder of kontext's by this end of its path.
+const FOLDER: &str = "kontext/hooks";
 /// The path is relative to the clone's own config file.
 const INCLUDE: &str = "kontext/hooks/gitconfig";
 /// These are always passed on, so that a hook which is written later runs too.
@@ -55,7 +59,7 @@ impl<'a> Relay<'a> {
         let own = GitHook::ALL.into_iter().chain([GitHook::PostCheckout]);
         let own = own.map(|hook| (hook.name(), script::line(hook, true)));
         for (name, line) in others.chain(own) {
-            self.hand_back(name)?;
+            self.hand_back(&self.folder, name)?;
             write_script(&self.folder.join(name), &format!("#!/bin/sh\n{line}{SCRIPT}"))?;
         }
         self.write_settings()?;
@@ -80,13 +84,22 @@ impl<'a> Relay<'a> {
             self.repo.run(unset)?;
         }
         if self.folder.exists() {
-            for name in all_hooks() {
-                self.hand_back(name)?;
+            if let Ok(forwarding) = self.forwarding_home() {
+                self.remove(&forwarding.join(FOLDER))?;
+                let _ = fs::remove_dir_all(forwarding);
             }
-            fs::remove_dir_all(&self.folder)
-                .with_context(|| format!("cannot remove {}", self.folder.display()))?;
+            self.remove(&self.folder)?;
         }
         Ok(is_included)
+    }
+
+    fn remove(&self, folder: &Path) -> Result<()> {
+        all_hooks().try_for_each(|name| self.hand_back(folder, name))?;
+        if folder.exists() {
+            fs::remove_dir_all(folder)
+                .with_context(|| format!("cannot remove {}", folder.display()))?;
+        }
+        Ok(())
     }
 
     /// Points the settings at the place where the clone is now, if it has a relay.
@@ -97,9 +110,6 @@ impl<'a> Relay<'a> {
     /// Only the main worktree can use a relative path. The others get an absolute one that counts
     /// only while the clone stays where it is. After a move they go through the forwarding folder.
     fn write_settings(&self) -> Result<()> {
-        let include = |pattern: &str, file: &str| {
-            format!("[includeIf \"gitdir:{}\"]\n\tpath = {file}\n", quoted(pattern))
-        };
         write(&self.folder.join("gitconfig-main"), &hooks_path(".git/kontext/hooks".as_ref()))?;
         write(&self.folder.join("gitconfig-linked"), &hooks_path(&self.folder))?;
 
@@ -119,22 +129,35 @@ impl<'a> Relay<'a> {
         write(&self.folder.join("gitconfig"), &(moved + &main + &linked))
     }
 
-    /// Writes hooks outside every clone, where no move affects them, and returns the setting that
+    /// Writes hooks outside the clone, where no move affects them, and returns the setting that
     /// includes them. Git ignores it once they are gone, and then runs the user's hooks directly.
     fn write_forwarding_folder(&self) -> Result<String> {
-        let folder = State::of_user()?.folder("hooks")?;
-        for name in all_hooks().filter(|name| self.folder.join(name).exists()) {
-            write_script(&folder.join(name), FORWARD)?;
+        let folder = self.forwarding_home()?.join(FOLDER);
+        for name in all_hooks() {
+            self.hand_back(&folder, name)?;
+            if self.folder.join(name).exists() {
+                write_script(&folder.join(name), FORWARD)?;
+            }
         }
         let settings = folder.join("gitconfig");
         write(&settings, &hooks_path(&folder))?;
-        Ok(format!("[include]\n\tpath = \"{}\"\n", quoted(&settings.to_string_lossy())))
+        // Git stops at a file that it may not read, so another user must not meet it in the main worktree.
+        Ok(include("**/worktrees/*", &settings.to_string_lossy()))
+    }
+
+    /// Each clone has its own, since other tools install their hooks there too.
+    fn forwarding_home(&self) -> Result<PathBuf> {
+        let file = self.folder.join("id");
+        if !file.exists() {
+            write(&file, &name_for(format!("{} {}", self.folder.display(), Timestamp::now())))?;
+        }
+        Ok(State::of_user()?.folder("relays")?.join(name_for(fs::read_to_string(file)?)))
     }
 
     /// Lefthook and Git LFS install into whatever folder git uses. Such a hook moves to the default
     /// folder, where it would have gone without the relay, and one that is there is kept as `.old`.
-    fn hand_back(&self, name: &str) -> Result<()> {
-        let hook = self.folder.join(name);
+    fn hand_back(&self, from: &Path, name: &str) -> Result<()> {
+        let hook = from.join(name);
         if fs::read(&hook).is_ok_and(|script| !script.contains_str(SIGNATURE)) {
             let folder = self.repo.common_dir.join("hooks");
             let place = folder.join(name);
@@ -142,7 +165,9 @@ impl<'a> Relay<'a> {
             if place.symlink_metadata().is_ok() {
                 fs::rename(&place, place.with_extension("old"))?;
             }
-            fs::rename(&hook, &place).with_context(|| format!("cannot move {}", hook.display()))?;
+            // The forwarding folder may be on another file system.
+            let moved = fs::rename(&hook, &place).or_else(|_| fs::copy(&hook, &place).map(drop));
+            moved.with_context(|| format!("cannot move {}", hook.display()))?;
         }
         Ok(())
     }
@@ -155,7 +180,7 @@ impl<'a> Relay<'a> {
     fn passed_to(&self) -> PathBuf {
         let settings = self.repo.run(["config", "--type=path", "--get-all", "core.hooksPath"]);
         let settings = settings.unwrap_or_default();
-        let theirs = settings.lines().rfind(|setting| !setting.ends_with("/kontext/hooks"));
+        let theirs = settings.lines().rfind(|setting| !Path::new(setting).ends_with(FOLDER));
         theirs.map_or(self.repo.common_dir.join("hooks"), |folder| self.repo.root.join(folder))
     }
 }
@@ -175,6 +200,10 @@ fn write(file: &Path, contents: &str) -> Result<()> {
 fn write_script(file: &Path, contents: &str) -> Result<()> {
     write(file, contents)?;
     Ok(platform::make_executable(file)?)
+}
+
+fn include(git_dir: &str, file: &str) -> String {
+    format!("[includeIf \"gitdir:{}\"]\n\tpath = \"{}\"\n", quoted(git_dir), quoted(file))
 }
 
 fn hooks_path(folder: &Path) -> String {

@@ -161,6 +161,32 @@ fn after_a_move_the_first_commit_in_a_linked_worktree_is_checked() {
 }
 
 #[test]
+fn a_hook_installed_after_a_move_stays_with_its_own_clone() {
+    let mut world = World::new();
+    sh(&world, "touch .git/hooks/post-merge; kontext init; git add .; git commit -m Store");
+    sh(
+        &world,
+        "git clone . ../other; cd ../other; touch .git/hooks/post-merge; kontext hooks install",
+    );
+    for clone in ["shop", "other"] {
+        world.repo = world.root.join(clone);
+        sh(&world, &format!("git worktree add ../{clone}-old; mv ../{clone} ../{clone}-moved"));
+        world.repo = world.root.join(format!("{clone}-moved"));
+        world.git("worktree repair");
+    }
+    world.repo = world.root.join("other-old");
+    script(&world, world.git("rev-parse --git-path hooks/pre-commit").trim(), NAMES_ITSELF);
+    assert_has(&world.run("hooks status").success().stdout, "installed for this clone");
+    assert_has(&world.read("../other-moved/.git/hooks/pre-commit"), NAMES_ITSELF);
+
+    world.repo = world.root.join("shop-old");
+    stage(&world, "deploy", &format!("summary: Use {}", token()));
+    assert_has(&try_sh(&world, "git commit -m Deploy").failure().stderr, "holds a secret");
+    world.run("hooks uninstall").success();
+    assert_eq!(world.home.join(".local/state/kontext/relays").read_dir().unwrap().count(), 1);
+}
+
+#[test]
 fn on_a_new_machine_writing_an_entry_in_a_linked_worktree_brings_its_hooks_back() {
     let mut world = World::new();
     sh(&world, "touch .git/hooks/post-merge; kontext init; git add .; git commit -m Store");
