@@ -56,13 +56,14 @@ pub struct Log<'r> {
     revisions: Vec<String>,
     options: Vec<String>,
     paths: Vec<String>,
+    are_globs: bool,
 }
 
 impl Repo {
     /// The history of `revisions`, such as `HEAD` or `main..topic`, with the newest commit first.
     pub fn log(&self, revisions: impl IntoIterator<Item = impl Into<String>>) -> Log<'_> {
         let revisions = revisions.into_iter().map(Into::into).collect();
-        Log { repo: self, revisions, options: Vec::new(), paths: Vec::new() }
+        Log { repo: self, revisions, options: Vec::new(), paths: Vec::new(), are_globs: false }
     }
 }
 
@@ -94,6 +95,11 @@ impl Log<'_> {
         self
     }
 
+    /// Keeps only the commits and changes of the files that match one of `globs`.
+    pub fn matching(self, globs: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { are_globs: true, ..self.touching(globs) }
+    }
+
     pub fn read(self) -> Result<Commits> {
         let mut revisions = String::new();
         for revision in &self.revisions {
@@ -105,6 +111,9 @@ impl Log<'_> {
         }
 
         let mut git = self.repo.command();
+        if self.are_globs {
+            git.args(["--no-literal-pathspecs", "--glob-pathspecs"]);
+        }
         git.args(BOUNDED_MEMORY).args(["log", FORMAT]).args(PLAIN_OUTPUT).args(&self.options);
         // Git shows HEAD when no revision is left, unless a pattern of refs was given as well.
         git.args(["--glob=refs/kontext/none/*", "--stdin", "--"]).args(&self.paths);

@@ -47,20 +47,23 @@ impl Prompts {
             PromptKind::Typed if !self.has_run_a_command => prompt,
             PromptKind::Unknown if prompt.trim().contains('\n') => LEFT_OUT.to_owned(),
             PromptKind::Unknown => {
-                let committed = templates::ever_committed(Path::new(&self.dir));
-                let all = self.templates().iter().chain(&*committed);
-                least_kept(all.filter(|it| it.has_snippet()), &prompt).unwrap_or(prompt)
+                let others = templates::in_repository(Path::new(&self.dir));
+                // One without words, on any branch, would erase every prompt for good.
+                let all = self.templates().iter().chain(others.iter().filter(|it| it.has_words()));
+                templates::without_output(all.filter(|it| it.has_snippet()), &prompt)
+                    .unwrap_or(prompt)
             }
             // A slow command's prompt can arrive after a typed one, which was then taken for it.
             PromptKind::Typed => {
                 let fits = |it: &&Template| it.has_snippet() && it.has_words();
-                least_kept(self.templates().iter().filter(fits), &prompt).unwrap_or(prompt)
+                templates::without_output(self.templates().iter().filter(fits), &prompt)
+                    .unwrap_or(prompt)
             }
             PromptKind::Command(name) => {
                 let fits = |it: &&Template| {
                     it.changed < time && name.as_ref().map_or(it.has_snippet(), |n| *n == it.name)
                 };
-                let kept = least_kept(self.templates().iter().filter(fits), &prompt);
+                let kept = templates::without_output(self.templates().iter().filter(fits), &prompt);
                 kept.or(name.map(|name| format!("/{name} …"))).unwrap_or(LEFT_OUT.to_owned())
             }
         }
@@ -89,9 +92,4 @@ impl Prompts {
     fn templates(&mut self) -> &[Template] {
         self.templates.get_or_insert_with(|| templates::on_disk(Path::new(&self.dir)))
     }
-}
-
-/// Of several templates that match, the one that keeps the least counts.
-fn least_kept<'a>(templates: impl Iterator<Item = &'a Template>, prompt: &str) -> Option<String> {
-    templates.filter_map(|it| it.without_output(prompt)).min_by_key(String::len)
 }

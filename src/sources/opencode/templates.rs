@@ -7,6 +7,7 @@ use std::sync::{Arc, LazyLock, OnceLock};
 use anyhow::Result;
 use jiff::Timestamp;
 use jsonc_parser::ParseOptions;
+use regex_automata::Span;
 use regex_automata::meta::Regex;
 use serde_json::Value;
 
@@ -64,15 +65,25 @@ impl Template {
         Regex::new(&format!(r"(?s)^\s*{pattern}")).ok()
     }
 
-    /// Returns `None` for a prompt that it did not make.
-    pub fn without_output(&self, prompt: &str) -> Option<String> {
+    /// Returns `None` for a prompt that it did not make, and an inner `None` if it has no snippet.
+    fn output_in(&self, prompt: &str) -> Option<Option<Span>> {
         let pattern = self.pattern.get_or_init(|| self.compile()).as_ref()?;
         let mut captures = pattern.create_captures();
         pattern.captures(prompt, &mut captures);
-        captures.is_match().then(|| match captures.get_group(1) {
-            Some(output) => format!("{} … {}", &prompt[..output.start], &prompt[output.end..]),
-            None => prompt.to_owned(),
-        })
+        captures.is_match().then(|| captures.get_group(1))
+    }
+}
+
+/// Cuts out all that any of the templates takes for output. Returns `None` if none made the prompt.
+pub fn without_output<'a>(
+    templates: impl Iterator<Item = &'a Template>,
+    prompt: &str,
+) -> Option<String> {
+    let matches: Vec<_> = templates.filter_map(|it| it.output_in(prompt)).collect();
+    let outputs = || matches.iter().flatten();
+    match outputs().map(|it| it.start).min().zip(outputs().map(|it| it.end).max()) {
+        Some((start, end)) => Some(format!("{} … {}", &prompt[..start], &prompt[end..])),
+        None => (!matches.is_empty()).then(|| prompt.to_owned()),
     }
 }
 
@@ -100,30 +111,26 @@ pub fn on_disk(dir: &Path) -> Vec<Template> {
     templates
 }
 
-/// Every version of the commands that the repository has held, on any branch. Where `dir` is gone or
-/// lies on another machine, the repository that kontext runs in stands in for it.
-pub fn ever_committed(dir: &Path) -> Arc<[Template]> {
+/// Every version of the commands that the repository holds or has held, in any folder and on any
+/// branch. Where `dir` is gone or lies on another machine, the one that kontext runs in stands in.
+pub fn in_repository(dir: &Path) -> Arc<[Template]> {
     static KNOWN: LazyLock<PerFolder<Arc<[Template]>>> = LazyLock::new(PerFolder::default);
     let is_in_repository = dir.is_dir() && git::top_above(dir).is_some();
     let here = std::env::current_dir().unwrap_or_default();
     let dir = if is_in_repository { dir } else { &here };
-    KNOWN.get(dir, || in_history(dir).unwrap_or_default().into())
+    KNOWN.get(dir, || on_disk(dir).into_iter().chain(in_history(dir).unwrap_or_default()).collect())
 }
 
 fn in_history(dir: &Path) -> Result<Vec<Template>> {
     let Some(repo) = Repo::discover(dir)? else { return Ok(Vec::new()) };
-    let mut paths = Vec::new();
-    for holder in dir.canonicalize()?.strip_prefix(&repo.root)?.ancestors() {
-        let folder = holder.join(".opencode");
-        paths.extend(SETTINGS.map(|name| holder.join(name)));
-        paths.extend(SETTINGS.iter().chain(&COMMANDS).map(|name| folder.join(name)));
-    }
-    let paths = paths.iter().map(|path| path.to_string_lossy());
-    let log =
-        repo.log(["HEAD"]).options(["--all", "--full-history"]).with_changes().touching(paths);
+    let commands = COMMANDS.map(|name| format!("**/.opencode/{name}/**/*.md"));
+    let globs = commands.into_iter().chain(SETTINGS.map(|name| format!("**/{name}")));
+    let options = ["--all", "--full-history", "--diff-merges=first-parent"];
+    let log = repo.log(["HEAD"]).options(options).with_changes().matching(globs);
     let mut files_by_blob = BTreeMap::new();
-    for commit in log.read()? {
-        let changes = commit?.changes.into_iter();
+    // A partial clone's history ends where its trees do.
+    for commit in log.read()?.map_while(Result::ok) {
+        let changes = commit.changes.into_iter();
         files_by_blob.extend(changes.filter_map(|change| Some((change.new?, change.file))));
     }
 
@@ -200,8 +207,19 @@ mod tests {
             ("{file:audit.md}", "Audit: OUT", None),
             ("!`ls` $ARGUMENTS", "Any prompt", Some(" … ")),
         ] {
-            let kept = Template::new("audit", template, Timestamp::MAX).without_output(prompt);
+            let kept = without_output(
+                [&Template::new("audit", template, Timestamp::MAX)].into_iter(),
+                prompt,
+            );
             assert_eq!(kept.as_deref(), expected, "{template}");
         }
+    }
+
+    #[test]
+    fn what_any_template_takes_for_output_goes() {
+        let templates = ["Please review this carefully: !`status`", "!`cat intro`."];
+        let templates = templates.map(|text| Template::new("audit", text, Timestamp::MAX));
+        let kept = without_output(templates.iter(), "Please review this carefully: Up. OUT");
+        assert_eq!(kept.as_deref(), Some(" … "));
     }
 }

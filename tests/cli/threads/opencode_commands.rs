@@ -134,18 +134,28 @@ fn without_the_log_a_template_that_was_ever_committed_still_counts() {
     world.git("commit -m Gone");
     world.git("switch -c other");
     world.write("opencode.json", r#"{"commands": {"log": {"template": "Explain !`git log`"}}}"#);
+    world.write("web/.opencode/commands/team/lint.md", "Lint !`lint`");
+    world.write(".opencode/command/wordless.md", "!`cat review.txt` $ARGUMENTS");
     world.git("add .");
     world.git("commit -m Explain");
     world.git("switch -");
-    let said = scene.said(&["Audit: MARK", "Explain MARK", "And refunds?"]);
-    assert_eq!(said, ["Audit: …", "Explain …", "And refunds?"]);
+    world.git("merge --no-ff --no-commit --strategy ours other");
+    world.write(".opencode/command/merged.md", "Merged !`git log`");
+    world.git("add .");
+    world.git("commit -m Merge");
+    world.git("rm -r .opencode");
+    let said =
+        scene.said(&["Audit: MARK", "Explain MARK", "Lint MARK", "Merged MARK", "And refunds?"]);
+    assert_eq!(said, ["Audit: …", "Explain …", "Lint …", "Merged …", "And refunds?"]);
 
+    world.write(".opencode/command/draft.md", "Draft: !`ls`");
     let message =
-        json!({"info": {"role": "user"}, "parts": [{"type": "text", "text": "Audit: MARK"}]});
+        |text| json!({"info": {"role": "user"}, "parts": [{"type": "text", "text": text}]});
     let session = json!({"id": "ses_2", "directory": "/Users/ana/shop"});
-    let teammates = json!({"info": session, "messages": [message]});
+    let teammates =
+        json!({"info": session, "messages": [message("Audit: MARK"), message("Draft: MARK")]});
     assert_eq!(
         world.pipe("transcript -", teammates.to_string()).success().stdout,
-        "Human: Audit: …\n"
+        "Human: Audit: …\n\nHuman: Draft: …\n"
     );
 }
