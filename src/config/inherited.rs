@@ -52,6 +52,7 @@ impl Config {
             let parent = Self::load(Some(&parent))?;
             self.typos.extend(parent.typos.iter().cloned());
             self.unreadable.extend(parent.unreadable);
+            self.allowed_by_team.narrow(&parent.inheritable.allowed_llms);
             own.add(&parent.inheritable);
             self.slugs.extend(parent.slugs);
         }

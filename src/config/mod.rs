@@ -34,7 +34,8 @@ pub struct Config {
     /// `init.llm`.
     pub llm: Option<String>,
     pub allowed_llms: AllowedLlms,
-    /// What the team's file alone allows. Another worktree of the clone may have another version.
+    /// What the versions of the team's file and a submodule's parent allow. Another worktree of the
+    /// clone may not be bound by them.
     pub allowed_by_team: AllowedLlms,
     pub secrets: Secrets,
     /// `capture.redact = false`.

@@ -12,7 +12,7 @@ use super::known::{Known, Place, Record};
 use super::promote::{Promoted, Rivals};
 use super::{event, promote, similarity};
 use crate::adapters::Outbox;
-use crate::config::Visibility;
+use crate::config::{AllowedLlms, Visibility};
 use crate::knowledge::format::entry::{Entry, Importance, MAX_ENTRY_BYTES, too_large};
 use crate::knowledge::format::forbid::Forbid;
 use crate::knowledge::format::kind::{Kind, Status};
@@ -48,6 +48,8 @@ pub struct Capture {
     pub uncertain: bool,
     /// When it was said, unless that is now.
     pub said: Option<Timestamp>,
+    /// The models that may be shown it, if it comes from a thread that only some may read.
+    pub allowed_llms: AllowedLlms,
     /// Writes it straight into the store.
     pub promote: bool,
 }
@@ -150,6 +152,7 @@ impl Capture {
             source: self.source.as_deref().map(one_line).filter(|source| !source.is_empty()),
             evidence: self.evidence,
             uncertain: self.uncertain,
+            allowed_llms: self.allowed_llms,
             ..Candidate::new(entry, self.origin)
         })
     }

@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use super::{Call, Reply, Tool, word};
 use crate::commit;
+use crate::config::AllowedLlms;
 use crate::knowledge::{self, Candidate, Forbid, Kind, Origin, Rivals};
 use crate::pipeline::{self, Transcript};
 use crate::sources::threads::{self, Access, Thread};
@@ -68,7 +69,8 @@ impl Tool for Capture {
         call.ensure_on()?;
         let thread = self.source.as_deref().and_then(|name| named_thread(call, name));
         let quote = self.evidence.as_deref().unwrap_or_default();
-        let said = thread.as_ref().map(|thread| said_in(call, thread, quote));
+        let found = thread.as_ref().map(|thread| find_in(call, thread, quote));
+        let (said, allowed_llms) = found.unzip();
         let mut capture = knowledge::Capture {
             kind: self.kind.parse()?,
             title: self.title,
@@ -88,6 +90,7 @@ impl Tool for Capture {
             evidence: Vec::from_iter(self.evidence.filter(|quote| !quote.trim().is_empty())),
             uncertain: false,
             said,
+            allowed_llms: allowed_llms.unwrap_or_default(),
             promote: self.promote,
         };
         // The agent may have it from ctx_threads, which hides the remote.
@@ -109,14 +112,17 @@ fn named_thread(call: &Call, source: &str) -> Option<Thread> {
     named.threads.into_iter().next()
 }
 
-/// Dated now, a finding from an old thread would supersede what was decided since.
-fn said_in(call: &Call, thread: &Thread, quote: &str) -> Timestamp {
+/// When it was said, and which models may see it. Dated now, a finding from an old thread would
+/// supersede what was decided since.
+fn find_in(call: &Call, thread: &Thread, quote: &str) -> (Timestamp, AllowedLlms) {
     let read = async {
         let gate = call.project.gate()?.for_agent();
-        time_of(quote, pipeline::transcript(&thread.source, &gate).await?).await
+        let transcript = pipeline::transcript(&thread.source, &gate).await?;
+        let allowed = transcript.admission.allowed_for_findings.clone();
+        anyhow::Ok((time_of(quote, transcript).await?, allowed))
     };
-    let time = tokio::runtime::Handle::current().block_on(read);
-    time.ok().flatten().unwrap_or(thread.modified)
+    let (time, allowed) = tokio::runtime::Handle::current().block_on(read).unwrap_or_default();
+    (time.unwrap_or(thread.modified), allowed)
 }
 
 /// When `quote` was first said. If it never was, this is when the thread ended.

@@ -152,6 +152,20 @@ fn a_candidate_takes_its_branchs_llm_allow_to_the_other_worktrees() {
 }
 
 #[test]
+fn a_capture_from_a_thread_obeys_its_llm_allow() {
+    let world = World::new();
+    let file = world.other_repository().join("bill.rs");
+    world.write("../other/.ai/kontext.toml", "[llm]\nallow = ['mcp']");
+    world.converse("a1", &[said("Round MARK"), used("Read", "t", json!({"file_path": file}))]);
+    world.converse("a2", &[said("Round prices")]);
+    let capture =
+        json!({"kind": "decision", "title": "Round MARK", "body": "So.", "source": "claude:a1"});
+    world.mcp().text("ctx_capture", capture);
+    let prompt = world.run("distill claude:a2 --show-prompt").success().stdout;
+    assert!(prompt.contains("Round prices") && !prompt.contains("MARK"), "{prompt}");
+}
+
+#[test]
 fn a_capture_from_a_thread_has_the_date_of_its_quote() {
     let world = World::new();
     let file = world.converse("a1", &[said("Round half-even from now on."), said("Thank you.")]);
