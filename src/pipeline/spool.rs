@@ -10,14 +10,12 @@ use jiff::Timestamp;
 use tempfile::SpooledTempFile;
 
 use crate::parallel::Ordered;
-use crate::sources::TurnKind;
 use crate::sources::writer::RawTurn;
+use crate::sources::{NO_ROOM, TurnKind};
 
 const IN_MEMORY_BYTES: usize = 1 << 20;
 /// Linux takes whole blocks of this size into its cache three times as fast as odd lengths.
 const BLOCK_BYTES: usize = 256 << 10;
-const FAILURE: &str = "cannot hold a large thread in the temporary folder\n\
-                       hint: make room there, or name another in TMPDIR";
 
 /// A turn's kind, text, time in milliseconds and fingerprint.
 type Row<'a> = (TurnKind, &'a str, Option<i64>, u64);
@@ -43,16 +41,16 @@ impl Spool {
         self.tail = postcard::to_extend(&rows, std::mem::take(&mut self.tail))?;
         self.lengths.push(self.tail.len() - start);
         let whole = self.tail.len() - self.tail.len() % BLOCK_BYTES;
-        self.file.write_all(self.tail.drain(..whole).as_slice()).context(FAILURE)
+        self.file.write_all(self.tail.drain(..whole).as_slice()).context(NO_ROOM)
     }
 
     pub fn replay(self) -> Result<Ordered<Result<Vec<RawTurn>>>> {
         let Self { mut file, tail, lengths } = self;
-        file.rewind().context(FAILURE)?;
+        file.rewind().context(NO_ROOM)?;
         let mut all = file.chain(Cursor::new(tail));
         let batches = lengths.into_iter().map(move |length| {
             let mut bytes = vec![0; length];
-            all.read_exact(&mut bytes).context(FAILURE).map(|()| bytes)
+            all.read_exact(&mut bytes).context(NO_ROOM).map(|()| bytes)
         });
         Ok(Ordered::new(batches).map(|bytes| {
             let bytes = bytes?;

@@ -42,7 +42,7 @@ pub use self::json::Json;
 use self::metadata::Metadata;
 pub use self::shell::{here_document, here_documents, patched_files, pipelines};
 use self::source::open_file;
-pub use self::source::{Input, Source};
+pub use self::source::{Input, NO_ROOM, Source};
 pub use self::tool_calls::{FindCalls, RecordedCall};
 pub use self::turn::{Turn, TurnKind};
 pub use self::warnings::Warnings;

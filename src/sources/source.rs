@@ -7,6 +7,8 @@ use std::io::{self, Cursor, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
+use anyhow::Context;
+
 use super::{Agent, Discussion, Provenance};
 use crate::platform;
 use crate::state::files;
@@ -23,6 +25,8 @@ pub struct Family<'a> {
     pub delegates: &'a BTreeSet<String>,
 }
 
+pub const NO_ROOM: &str = "cannot hold a large thread in the temporary folder\n\
+                           hint: make room there, or name another in TMPDIR";
 const ZSTD_MAGIC: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
 
 #[derive(Clone)]
@@ -110,10 +114,10 @@ impl Source {
 
     /// Lets a pipe be read several times, one after another. It goes to a temporary file that has no
     /// name, so that no other user can open it and it ends with the process.
-    pub(super) fn hold(&mut self) -> io::Result<()> {
+    pub(super) fn hold(&mut self) -> anyhow::Result<()> {
         if !self.is_file() {
-            let mut held = tempfile::tempfile()?;
-            io::copy(&mut self.open()?, &mut held)?;
+            let mut held = tempfile::tempfile().context(NO_ROOM)?;
+            io::copy(&mut self.open()?, &mut held).context(NO_ROOM)?;
             self.is_pipe = false;
             self.open = Arc::new(move || {
                 (&held).rewind()?;

@@ -25,7 +25,7 @@ pub struct Excerpt {
 }
 
 impl Excerpt {
-    /// Reads the thread as `kontext transcript` does, and only as far as needed.
+    /// Reads the thread masked, as the quote is, and only as far as needed.
     pub async fn read(project: &Project, candidate: &Candidate, quote: usize) -> Result<Self> {
         let text = candidate.evidence.get(quote).context("it has no quote")?;
         let name = candidate.source.as_deref().filter(|_| candidate.origin == Origin::Thread);

@@ -96,7 +96,8 @@ pub fn introduce_people(
         if start.len() as u64 <= LONGEST_SHORT_TEXT {
             learn_names(&start[..], &mut cast)?;
         } else if purpose == Purpose::Distill {
-            let learned = source.hold().and_then(|()| learn_names(source.open()?, &mut cast));
+            source.hold()?;
+            let learned = source.open().and_then(|text| learn_names(text, &mut cast));
             learned.with_context(|| format!("cannot read {source}"))?;
         } else {
             warnings.push(format!(
@@ -125,10 +126,13 @@ pub(super) fn is_note(file: &Path) -> bool {
 fn learn_names(note: impl Read, cast: &mut Cast) -> io::Result<bool> {
     let (mut input, mut window, mut has_text) = (BufReader::new(note), Vec::new(), false);
     loop {
-        window.clear();
+        // A closing may end one window, and the name under it begin the next.
+        let last_line = window.trim_ascii_end().rfind_byte(b'\n');
+        window.drain(..last_line.unwrap_or(window.len()));
+        let carried = window.len();
         input.by_ref().take(WINDOW_BYTES).read_to_end(&mut window)?;
         input.by_ref().take(WINDOW_BYTES).read_until(b'\n', &mut window)?;
-        if window.is_empty() {
+        if window.len() == carried {
             return Ok(has_text);
         }
         has_text |= !window.trim_ascii().is_empty();

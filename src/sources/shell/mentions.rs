@@ -43,7 +43,10 @@ fn is_url(word: &str) -> bool {
 }
 
 fn words_with_a_slash(command: &str) -> impl Iterator<Item = &str> {
-    let ends_word = |byte: &u8| matches!(byte, 0..=b' ' | b'"' | b'\'' | b'`' | b';'..=b'>' | b'&' | b'|' | b'(' | b')');
+    let ends_word = |byte: &u8| match byte {
+        b'"' | b'\'' | b'`' | b';'..=b'>' | b'&' | b'|' | b'(' | b')' => true,
+        _ => *byte <= b' ',
+    };
     let mut rest = command;
     std::iter::from_fn(move || {
         let slash = memchr(b'/', rest.as_bytes())?;
