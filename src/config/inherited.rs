@@ -107,11 +107,11 @@ impl Config {
         let mut slugs = Vec::new();
         add_missing(&mut slugs, &self.slugs);
         for slug in &slugs {
-            let layer = Layer::of_slug(slug)?;
-            if let Some(contents) = layer.read(None)? {
+            for layer in Layer::meant_for(slug)? {
+                let Some(contents) = layer.read(None)? else { continue };
                 self.restrict(&Restrictions::of(&contents), &layer.path);
                 add_missing(&mut self.typos, &layer.typos_in(&contents));
-                self.slugs_with_files.push(slug.clone());
+                add_missing(&mut self.slugs_with_files, std::slice::from_ref(slug));
             }
         }
         self.slugs = slugs;

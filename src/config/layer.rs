@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use etcetera::BaseStrategy;
+use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
 
 use super::adapter::declaration;
@@ -85,11 +86,32 @@ impl Layer {
         Ok(layers)
     }
 
-    pub(super) fn of_slug(slug: &str) -> Result<Self> {
+    fn of_slug(slug: &str) -> Result<Self> {
         Ok(Self {
             scope: ConfigScope::Repository,
             path: personal()?.join(format!("repos/{slug}.toml")),
         })
+    }
+
+    /// Every personal file that may be meant for `slug`. Hosts ignore the letter case of a name, and
+    /// a URL spells a space as `%20`.
+    pub(super) fn meant_for(slug: &str) -> Result<Vec<Self>> {
+        let plain = |name: &str| percent_decode_str(name).decode_utf8_lossy().to_lowercase();
+        let folder = personal()?.join("repos");
+        if !folder.exists() {
+            return Ok(Vec::new());
+        }
+        let (wanted, mut layers) = (plain(&format!("{slug}.toml")), Vec::new());
+        for file in
+            folder.read_dir().with_context(|| format!("cannot list {}", folder.display()))?
+        {
+            let file = file?;
+            if plain(&file.file_name().to_string_lossy()) == wanted {
+                layers.push(Self { scope: ConfigScope::Repository, path: file.path() });
+            }
+        }
+        layers.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(layers)
     }
 
     /// The unknown keys that may be a misspelt restriction.

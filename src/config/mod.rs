@@ -106,7 +106,7 @@ impl Config {
     }
 
     pub fn has_personal_file(slug: &str) -> Result<bool> {
-        Ok(Layer::of_slug(slug)?.path.exists())
+        Ok(!Layer::meant_for(slug)?.is_empty())
     }
 
     /// The adapter called `name`, declared or built in.
