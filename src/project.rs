@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 use crate::config::Config;
 use crate::git::Repo;
-use crate::privacy::admit::Gate;
+use crate::privacy::admit::{Admission, Gate};
 use crate::privacy::mask::Masker;
 use crate::privacy::outbound::{Outbound, Outsider, OwnAgent};
 use crate::privacy::places::Places;
@@ -58,6 +58,13 @@ impl Project {
     /// The door in, for every thread that this command reads.
     pub fn gate(&self) -> Result<Gate> {
         Ok(Gate::new(self.repo.clone(), self.config.clone(), self.masker()?))
+    }
+
+    /// The same project for what an agent writes in a thread, which obeys that thread's masking.
+    pub fn masking_as(&self, admission: &Admission) -> Self {
+        let mut project = Self { masker: admission.masker.clone().into(), ..self.clone() };
+        project.config.secrets.clone_from(&admission.config.secrets);
+        project
     }
 
     /// The door out to a subscriber or a model. A thread's text leaves by its own admission.

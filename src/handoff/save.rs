@@ -52,6 +52,8 @@ pub fn save(project: &Project, call: &Save) -> Result<Outcome> {
     let agent = threads::agent_called(&call.host).context("host must be claude-code or codex")?;
     ensure!(!call.session_id.trim().is_empty(), "session_id is blank");
     ensure!((1..=MAX_NOTES).contains(&call.entries.len()), "a call takes 1 to {MAX_NOTES} entries");
+    let session = Session::of(project, agent, call);
+    let project = &session.admission().map_or_else(|| project.clone(), |it| project.masking_as(it));
     let (repo, outbound) = (project.repo()?, project.to_own_agent()?);
     let audit = places::audit_log(project, call)?;
     let first_run = FirstRun::of(project.state()?, &places::outbox_dir(project, call)?)?;
@@ -59,8 +61,7 @@ pub fn save(project: &Project, call: &Save) -> Result<Outcome> {
 
     let ParsedNotes { mut drafts, cited, failures } =
         ParsedNotes::read(call, &outbound, &repo.root);
-    let session = Session::of(project, agent, call);
-    let checked = session.check(project, &cited);
+    let checked = session.check(&cited);
     let mut evidence_not_found = Vec::new();
     for (place, draft) in drafts.iter_mut().enumerate() {
         let is_unfounded = checked.as_ref().is_ok_and(|holds| !holds[place]);

@@ -15,6 +15,7 @@ use crate::knowledge::Inbox;
 use crate::privacy::outbound::{AgentText, Outbound, OwnAgent};
 use crate::privacy::switch::off_switch;
 use crate::project::Project;
+use crate::sources::Agent;
 
 pub struct Request {
     pub server_dir: PathBuf,
@@ -82,6 +83,12 @@ impl Request {
 impl Call {
     pub fn inbox(&self) -> Result<Inbox<'_>> {
         Inbox::for_model(&self.project)
+    }
+
+    /// Models seldom know their session's id, but their clients pass it on.
+    pub fn client_session(&self) -> Option<(Agent, String)> {
+        let from_codex = self.meta["threadId"].as_str().map(|id| (Agent::Codex, id.to_owned()));
+        from_codex.or_else(|| Some((Agent::Claude, std::env::var("CLAUDE_CODE_SESSION_ID").ok()?)))
     }
 
     /// For tools that write, or read threads.

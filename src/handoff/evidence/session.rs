@@ -1,9 +1,12 @@
 //! Finds the transcript of the session that is saving.
 
+use std::sync::Arc;
+
 use jiff::{SignedDuration, Timestamp};
 
 use super::{Citation, search};
 use crate::handoff::Save;
+use crate::privacy::admit::Admission;
 use crate::project::Project;
 use crate::sources::Agent;
 use crate::sources::threads::{self, Thread};
@@ -16,7 +19,7 @@ const NO_TRANSCRIPT: &str = "no transcript of this session could be read";
 pub struct Session {
     /// The label looks like `claude:4f1c2a9b`, and is not masked.
     pub label: String,
-    thread: Option<Thread>,
+    admitted: Option<(Thread, Arc<Admission>)>,
 }
 
 impl Session {
@@ -33,17 +36,18 @@ impl Session {
             Some(thread) if thread.agent.is_some() => thread.label.clone(),
             _ => format!("{}:{id:.8}", agent.name()),
         };
-        Self { label, thread }
+        let admission = thread.as_ref().and_then(|it| it.source.admit(&project.gate().ok()?).ok());
+        Self { label, admitted: thread.zip(admission) }
+    }
+
+    pub fn admission(&self) -> Option<&Admission> {
+        self.admitted.as_ref().map(|(_, admission)| &**admission)
     }
 
     /// Tells for each note whether all that it cites was found, or why the check was skipped.
-    pub fn check(
-        &self,
-        project: &Project,
-        cited: &[Vec<Citation>],
-    ) -> Result<Vec<bool>, &'static str> {
-        let read = |thread: &Thread| thread.source.records(&project.gate().ok()?).ok();
-        let (agent, batches) = self.thread.as_ref().and_then(read).ok_or(NO_TRANSCRIPT)?;
+    pub fn check(&self, cited: &[Vec<Citation>]) -> Result<Vec<bool>, &'static str> {
+        let (thread, admission) = self.admitted.as_ref().ok_or(NO_TRANSCRIPT)?;
+        let (agent, batches) = thread.source.records(admission).map_err(|_| NO_TRANSCRIPT)?;
         let tool_calls = agent.tool_calls().ok_or(NO_TRANSCRIPT)?;
         let all: Vec<_> = cited.iter().flatten().collect();
         let mut found =

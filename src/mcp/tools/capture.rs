@@ -10,6 +10,7 @@ use crate::commit;
 use crate::config::AllowedLlms;
 use crate::knowledge::{self, Candidate, Forbid, Kind, Origin, Rivals};
 use crate::pipeline::{self, Transcript};
+use crate::project::Project;
 use crate::sources::threads::{self, Access, Thread};
 use crate::text::quote;
 
@@ -101,9 +102,19 @@ impl Tool for Capture {
                 None => outbound.restore_addresses(text),
             };
         }
-        let captured = knowledge::capture(&call.inbox()?, capture)?;
+        let masking = masking_of_own_thread(call);
+        let inbox = knowledge::Inbox::for_model(masking.as_ref().unwrap_or(&call.project))?;
+        let captured = knowledge::capture(&inbox, capture)?;
         Ok(Reply::warning_of(&captured, &captured.warnings))
     }
+}
+
+/// The agent may be retelling what it read in another repository.
+fn masking_of_own_thread(call: &Call) -> Option<Project> {
+    let (agent, id) = call.client_session()?;
+    let thread = threads::of_session(&call.project, agent, &id).ok()?;
+    let admission = thread.source.admit(&call.project.gate().ok()?).ok()?;
+    Some(call.project.masking_as(&admission))
 }
 
 /// A source may be any text, and need not be a thread's name.

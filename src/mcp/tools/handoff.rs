@@ -37,7 +37,7 @@ impl Tool for Save {
     const WHEN_OFF: Option<&str> = Some(r#"{"disabled": true}"#);
 
     fn run(self, call: &Call) -> Result<Reply> {
-        let client_session = client_session(call);
+        let client_session = call.client_session().map(|(_, id)| id);
         let mut outcome = handoff::save(&call.project, &Save { client_session, ..self })?;
         let not_shown = shorten_preview(&mut outcome);
         let (mut summary, mut json) = (outcome.to_string(), json!(outcome));
@@ -52,12 +52,6 @@ impl Tool for Save {
         }
         Ok(Reply::Json(summary, json))
     }
-}
-
-/// Models seldom know their session's id, but their clients pass it on.
-fn client_session(call: &Call) -> Option<String> {
-    let from_codex = call.meta["threadId"].as_str().map(str::to_owned);
-    from_codex.or_else(|| std::env::var("CLAUDE_CODE_SESSION_ID").ok())
 }
 
 /// Leaves out whole entries, since a client would cut the text where nobody notices. Counts them.

@@ -90,3 +90,24 @@ fn init_in_a_sparse_checkout_leaves_the_teams_file_alone() {
     world.git("sparse-checkout add .ai");
     assert_has(&world.read(".ai/kontext.toml"), "Borealis");
 }
+
+#[test]
+fn what_an_agent_saves_or_captures_obeys_the_repositories_that_its_thread_read() {
+    let world = World::new();
+    let file = client_repository(&world, "").join("bill.rs");
+    world.claude_session(
+        CLAUDE_ID,
+        &world.repo,
+        &[said("Bill"), used("Read", "t", json!({"file_path": file}))],
+    );
+    let mut server = world.kontext("mcp");
+    server.env("CLAUDE_CODE_SESSION_ID", CLAUDE_ID);
+    let client = crate::mcp::client::Client::start(server);
+
+    let note =
+        json!({"bucket": "decision", "content": "Bill Globex monthly", "evidence": "bill.rs"});
+    let save = json!({"host": "claude-code", "session_id": "unknown", "entries": [note]});
+    assert_has(&client.text("context_save", save), "Bill [redacted:name] monthly");
+    client.text("ctx_capture", json!({"kind": "decision", "title": "Bill Globex", "body": "So."}));
+    assert_has(&world.run("inbox").success().stdout, "Bill [redacted:name]");
+}
