@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use super::mask::Masker;
 use super::outbound::Outbound;
 use super::places::Places;
-use super::switch::{self, SwitchFile};
+use super::switch::{self, OffPeriod, SwitchFile};
 use crate::config::{AllowedLlms, Config, MCP_AGENT, Remembered, Secrets};
 use crate::digest::name_for;
 use crate::git::{self, Remote, Repo};
@@ -38,7 +38,10 @@ pub struct Footprint {
     pub remotes: BTreeSet<String>,
     /// The home folders in its actions, if it does not say where it ran.
     pub homes: BTreeSet<String>,
+    /// When its file last changed.
     pub last_active: Option<Timestamp>,
+    /// The start and the end of each stretch of time in which it had turns.
+    pub sittings: Vec<(Timestamp, Timestamp)>,
 }
 
 /// The permission to read one thread.
@@ -91,11 +94,15 @@ struct Ancestor {
     real: Option<PathBuf>,
     is_top: bool,
     switch: Option<SwitchFile>,
+    off_periods: Vec<OffPeriod>,
     remembered: Vec<Remembered>,
 }
 
+#[derive(Default)]
 struct Folder {
     switch: Option<SwitchFile>,
+    /// When it or a folder above it was switched off.
+    off_periods: Vec<OffPeriod>,
     /// The worktree that holds it now.
     repo: Option<Repo>,
     owners: Vec<Arc<Owner>>,
@@ -106,6 +113,13 @@ struct Owner {
     repo: Option<Repo>,
     config: Config,
     remotes: Vec<Remote>,
+}
+
+impl Footprint {
+    fn was_active_in(&self, period: &OffPeriod) -> bool {
+        let last_active = self.last_active.map(|time| (time, time));
+        self.sittings.iter().copied().chain(last_active).any(|times| period.overlaps(times))
+    }
 }
 
 impl Admission {
@@ -134,16 +148,22 @@ impl Gate {
     pub fn admit(&self, footprint: &Footprint) -> Result<Arc<Admission>> {
         let learned = &mut *self.learned.lock().unwrap_or_else(PoisonError::into_inner);
         let mut places = Places::of(self.repo.as_ref())?;
-        let (mut owners, mut switch) = (Vec::new(), None);
+        let (mut owners, mut switch, mut was_off) = (Vec::new(), None, false);
         for (index, dir) in footprint.folders.iter().chain(&footprint.touched).enumerate() {
             let folder = self.folder(dir, learned)?;
             if index < footprint.folders.len() {
                 places.enter(Path::new(dir), folder.repo.as_ref(), index == 0)?;
             }
             switch = switch.or_else(|| folder.switch.clone());
+            was_off |= folder.off_periods.iter().any(|period| footprint.was_active_in(period));
             add_owners(&mut owners, &folder.owners);
         }
         self.ensure_open(footprint, switch, &owners)?;
+        if was_off {
+            // Its forks are closed by the mark. The thread is refused now in any case.
+            footprint.ids.iter().for_each(|id| _ = switch::close(id));
+            bail!(Closed);
+        }
 
         for remote in footprint.remotes.iter().filter_map(|url| Remote::parse(url)) {
             add_owners(&mut owners, self.by_slug(&remote.name, learned)?.as_slice());
@@ -230,7 +250,7 @@ impl Gate {
     fn examine(&self, dir: &Path, learned: &mut Learned) -> Result<Folder> {
         // A path from Windows is no path here, and must not be taken for a relative one.
         if !dir.is_absolute() {
-            return Ok(Folder { switch: None, repo: None, owners: Vec::new() });
+            return Ok(Folder::default());
         }
         let real = real_path_by(dir, |folder| learned.ancestor(folder).real.clone());
         let top = real.ancestors().find(|folder| learned.ancestor(folder).is_top);
@@ -253,9 +273,16 @@ impl Gate {
                 owners.extend(self.by_slug(&name.to_string_lossy(), learned)?);
             }
         }
-        let mut above = real.ancestors().chain(dir.ancestors());
-        let switch = above.find_map(|folder| learned.ancestor(folder).switch.clone());
-        Ok(Folder { switch, repo: holder.and_then(|holder| holder.repo.clone()), owners })
+        let above = real.ancestors().chain(dir.ancestors());
+        let above: Vec<_> = above.map(|folder| learned.ancestor(folder)).collect();
+        let switch = above.iter().find_map(|ancestor| ancestor.switch.clone());
+        let off_periods = above.iter().flat_map(|it| it.off_periods.clone()).collect();
+        Ok(Folder {
+            switch,
+            off_periods,
+            repo: holder.and_then(|holder| holder.repo.clone()),
+            owners,
+        })
     }
 
     fn worktree(&self, top: &Path, learned: &mut Learned) -> Result<Arc<Owner>> {
@@ -309,10 +336,12 @@ impl Learned {
             return ancestor.clone();
         }
         let exists = folder.exists();
+        let switch = if exists { SwitchFile::at(folder) } else { None };
         let ancestor = Arc::new(Ancestor {
             real: if exists { folder.canonicalize().ok() } else { None },
             is_top: exists && git::is_top(folder),
-            switch: if exists { SwitchFile::at(folder) } else { None },
+            off_periods: OffPeriod::record(folder, switch.as_ref()),
+            switch,
             remembered: Remembered::at(folder),
         });
         self.ancestors.insert(folder.into(), ancestor.clone());

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 
 use crate::digest::name_for;
 use crate::git::Repo;
@@ -16,12 +17,22 @@ const FILES: [&str; 2] = [".kontext/disabled", ".kireo/disabled"];
 const VARIABLES: [&str; 2] = ["KONTEXT_DISABLED", "KIREO_DISABLED"];
 /// Each file here stands for a closed thread. It is empty, or names the folder that closed it.
 const MARKS: &str = "spared";
+/// Each file here lists the periods for which one folder was switched off.
+const PERIODS: &str = "switches";
 
 /// A file that switches kontext off in its folder and below.
 #[derive(Clone)]
 pub(super) struct SwitchFile {
     name: &'static str,
     folder: PathBuf,
+}
+
+/// A time in which a folder was switched off.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(super) struct OffPeriod {
+    from: Timestamp,
+    /// A folder that was deleted has not been switched on again.
+    until: Option<Timestamp>,
 }
 
 /// The variable or file that switches kontext off for this process in `dir`. It reads no settings.
@@ -34,10 +45,18 @@ pub fn off_switch(dir: &Path) -> Option<&'static str> {
 }
 
 pub fn ensure_on(dir: &Path) -> Result<()> {
+    if let Some(switch) = SwitchFile::over(dir) {
+        OffPeriod::record(&switch.folder, Some(&switch));
+    }
     match off_switch(dir) {
         Some(switch) => bail!("kontext is switched off here by {switch}\nhint: remove it to go on"),
         None => Ok(()),
     }
+}
+
+/// Whether a file switches kontext off at `path`, which a tool is about to read or write.
+pub fn is_off_at(path: &Path) -> bool {
+    SwitchFile::over(&files::real_path(path)).is_some()
 }
 
 /// Closes a thread for good, because it is running with kontext switched off.
@@ -96,11 +115,53 @@ impl SwitchFile {
     /// A thread that was active under this file is closed for good. An older one opens again when
     /// the file is removed, so that switching off for an afternoon does not cost the past.
     pub fn close(&self, thread_id: &str, last_active: Option<Timestamp>) -> Result<()> {
-        let since = Timestamp::try_from(fs::metadata(self.folder.join(self.name))?.modified()?)?;
+        let since = modified(&self.folder.join(self.name))?;
         if last_active.is_some_and(|active| active >= since) {
             close(thread_id)
         } else {
             mark(thread_id, &self.folder.to_string_lossy())
         }
     }
+}
+
+impl OffPeriod {
+    /// Notes whether `folder` has a switch now, and returns every period that was ever noted for it.
+    pub fn record(folder: &Path, switch: Option<&SwitchFile>) -> Vec<Self> {
+        let Ok(state) = State::of_user() else { return Vec::new() };
+        let name = name_for(folder);
+        let known: Vec<Self> =
+            files::read_json(&state.path(PERIODS).join(&name)).unwrap_or_default();
+        let mut periods = known.clone();
+        match (switch, periods.last_mut().filter(|last| last.until.is_none())) {
+            (Some(switch), None) => {
+                let from = modified(&folder.join(switch.name));
+                periods.extend(from.map(|from| Self { from, until: None }));
+            }
+            (None, Some(open)) => open.until = switched_on_by(folder, open.from),
+            _ => {}
+        }
+        if periods != known {
+            let write = || {
+                files::replace(&state.folder(PERIODS)?.join(name), serde_json::to_vec(&periods)?)
+            };
+            // A home folder that cannot be written is no reason to fail a command.
+            let _ = write();
+        }
+        periods
+    }
+
+    pub fn overlaps(&self, (first, last): (Timestamp, Timestamp)) -> bool {
+        last >= self.from && self.until.is_none_or(|until| first < until)
+    }
+}
+
+/// Removing a switch changes the folder that held it, so it was gone by that folder's last change.
+fn switched_on_by(folder: &Path, off_since: Timestamp) -> Option<Timestamp> {
+    let holders = FILES.iter().filter_map(|name| Path::new(name).parent());
+    let last_change = holders.filter_map(|holder| modified(&folder.join(holder)).ok()).max();
+    last_change.filter(|time| *time >= off_since).or_else(|| modified(folder).ok())
+}
+
+fn modified(path: &Path) -> Result<Timestamp> {
+    Ok(fs::metadata(path)?.modified()?.try_into()?)
 }

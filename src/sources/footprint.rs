@@ -1,14 +1,17 @@
 //! Gathers where a thread has been, which [`admit`](crate::privacy::admit) needs to know in full.
 
 use std::collections::{BTreeSet, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use foldhash::fast::RandomState;
+use jiff::Timestamp;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::shell::Mentions;
+use super::shell::paths::{expand, path_in_wsl, resolve};
 use super::source::{Family, FindSubagents};
+use super::step::is_rooted;
 use super::writer::{RawItem, RawTurn};
 use super::{Source, TurnKind};
 use crate::privacy::admit::Footprint;
@@ -17,6 +20,11 @@ use crate::privacy::places::home_in;
 /// No real thread comes near this, and each place costs a look at the disk.
 const MAX_PLACES: usize = 20_000;
 const REMEMBERED_PATHS: usize = 14_000;
+/// A command's paths are looked for in this many of the folders that it changes to.
+const FOLDERS_PER_COMMAND: usize = 16;
+/// A longer pause ends a sitting. Once there are that many, the last one takes in all the rest.
+const PAUSE_SECONDS: i64 = 600;
+const MAX_SITTINGS: usize = 64;
 
 #[derive(Default)]
 pub struct Tracker {
@@ -35,7 +43,7 @@ pub struct Tracker {
 enum Certainty {
     /// It is a path, and counts even if it is gone by now.
     Certain,
-    /// It is a word of a command or a prompt, and counts only if its folder exists.
+    /// It is a word of a command or a prompt, and counts only as far as it exists.
     Possible,
 }
 
@@ -101,6 +109,9 @@ impl Tracker {
     }
 
     fn follow_turn(&mut self, turn: &RawTurn) {
+        if let Some(time) = turn.time {
+            self.note_activity(time);
+        }
         match turn.kind {
             TurnKind::Edit => self.touch_path(&turn.text, Certainty::Certain),
             TurnKind::Human => {
@@ -115,13 +126,43 @@ impl Tracker {
         }
     }
 
+    fn note_activity(&mut self, time: Timestamp) {
+        let sittings = &mut self.footprint.sittings;
+        let is_full = sittings.len() == MAX_SITTINGS;
+        match sittings.last_mut() {
+            Some((first, last))
+                if is_full || (time.as_second() - last.as_second()).abs() < PAUSE_SECONDS =>
+            {
+                (*first, *last) = (time.min(*first), time.max(*last));
+            }
+            _ => sittings.push((time, time)),
+        }
+    }
+
     fn follow_mentions(&mut self, mentions: &Mentions) {
+        let (mut entered, mut latest) = (Vec::new(), None::<String>);
         for target in &mentions.folders {
-            self.touch(&self.resolve(target).to_string_lossy());
+            // A `cd` in a subshell does not last, so the next one may start from either folder.
+            let onward = latest.map(|start| resolve(&start, target)).filter(|it| it.is_dir());
+            let direct = resolve(&self.dir, target);
+            self.touch(&direct.to_string_lossy());
+            let folder = onward.unwrap_or(direct).to_string_lossy().into_owned();
+            self.touch(&folder);
+            if folder != self.dir && entered.len() < FOLDERS_PER_COMMAND {
+                entered.push(folder.clone());
+            }
+            latest = Some(folder);
         }
-        for word in mentions.words() {
-            self.touch_path(word, Certainty::Possible);
+        self.touch_words(mentions);
+        for folder in entered {
+            let dir = std::mem::replace(&mut self.dir, folder);
+            self.touch_words(mentions);
+            self.dir = dir;
         }
+    }
+
+    fn touch_words(&mut self, mentions: &Mentions) {
+        mentions.words().for_each(|word| self.touch_path(word, Certainty::Possible));
     }
 
     fn enter(&mut self, dir: &str) {
@@ -143,26 +184,25 @@ impl Tracker {
         if !self.seen.insert(xxh3_64_with_seed(path.as_bytes(), from ^ certainty as u64)) {
             return;
         }
-        let path = self.resolve(path);
-        let folder = match path.parent() {
-            _ if path.is_dir() => &path,
+        let may_expand = is_rooted(path) || path.starts_with('$');
+        let path = resolve(&self.dir, path);
+        if certainty == Certainty::Certain {
             // A name without an extension may be that of a folder that is gone.
-            _ if certainty == Certainty::Certain && path.extension().is_none() => &path,
-            Some(parent) if certainty == Certainty::Certain || parent.is_dir() => parent,
-            _ => return,
-        };
-        self.touch(&folder.to_string_lossy());
-    }
-
-    /// Resolves a path as the thread's shell would have.
-    fn resolve(&self, path: &str) -> PathBuf {
-        if let Some(path) = path_in_wsl(path) {
-            return path.into();
+            let is_folder = path.extension().is_none() || path.is_dir();
+            let folder = path.parent().filter(|_| !is_folder).unwrap_or(&path);
+            self.touch(&folder.to_string_lossy());
+        } else if let Some(folder) = path.ancestors().find(|it| it.is_dir()) {
+            self.touch(&folder.to_string_lossy());
+            if may_expand && let Some(matched) = expand(folder, &path) {
+                matched.iter().for_each(|it| self.touch(&it.to_string_lossy()));
+            }
         }
-        let (first, rest) = path.split_once('/').unwrap_or((path, ""));
-        match matches!(first, "~" | "$HOME" | "${HOME}").then(std::env::home_dir).flatten() {
-            Some(home) => home.join(rest),
-            None => Path::new(&self.dir).join(path),
+        // A link such as /dev/stdin leads to a file of this process, not of the thread.
+        if !path.starts_with("/dev")
+            && path.is_symlink()
+            && let Ok(target) = path.canonicalize()
+        {
+            self.touch_path(&target.to_string_lossy(), Certainty::Possible);
         }
     }
 
@@ -178,14 +218,6 @@ pub fn scan(source: &Source) -> Result<Footprint> {
     let mut tracker = Tracker::new(source);
     source.read_items(|items| tracker.follow(&items))?;
     tracker.finish()
-}
-
-/// Turns `\\wsl.localhost\Ubuntu\home\ada`, as Windows spells it, into `/home/ada`.
-pub(super) fn path_in_wsl(path: &str) -> Option<String> {
-    let (host, rest) = path.strip_prefix(r"\\")?.split_once('\\')?;
-    let (_distribution, rest) = rest.split_once('\\')?;
-    let is_wsl = ["wsl.localhost", "wsl$"].iter().any(|name| host.eq_ignore_ascii_case(name));
-    is_wsl.then(|| format!("/{}", rest.replace('\\', "/")))
 }
 
 /// What follows each `@`, by which a prompt has the client read a file or a folder.

@@ -107,7 +107,10 @@ fn run(
     reply: &mut Reply,
 ) -> Result<()> {
     let (autopilot, state) = (Autopilot::of(&repo), State::of(&repo));
-    if off_switch(&dir).is_some() || is_inside_adapter() {
+    let call = event.tool_call();
+    let mut files = call.read.iter().chain(call.edits.iter().map(|edit| &edit.path));
+    let is_off = off_switch(&dir).is_some() || files.any(|file| switch::is_off_at(&dir.join(file)));
+    if is_off || is_inside_adapter() {
         // Or else the run after some other thread would send this one.
         return switch::close(event.session());
     }

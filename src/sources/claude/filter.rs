@@ -126,6 +126,7 @@ impl ClaudeFilter {
             Act::Failed(call, failure) => writer.failed(call, failure),
             Act::Delegated(id) => writer.push(RawItem::Delegated(id)),
             Act::Touch(path) => writer.touched(path),
+            Act::Show(mentions) => writer.mentions(mentions),
             Act::Run(call, command) => writer.command(call, command),
             Act::Printed(call, commits) => writer.printed(call, commits),
         }

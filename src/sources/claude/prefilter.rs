@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use bstr::ByteSlice;
 use memchr::memmem::Finder;
 
-use super::record::{BOOKKEEPING, is_silent_tool};
+use super::record::{BOOKKEEPING, SELECTION, is_silent_tool};
 use super::typed;
 use crate::sources::commits::PrintedCommit;
 
@@ -32,7 +32,8 @@ fn is_skippable(line: &[u8]) -> Option<bool> {
     let is_silent = match header {
         _ if header.ends_with(b"\"message\":") => return is_skippable_message(line, inner),
         _ if header.ends_with(b"\"attachment\":") => {
-            !first.strip_prefix(b"{\"type\":\"")?.starts_with(b"queued_command")
+            let kind = first.strip_prefix(b"{\"type\":\"")?;
+            !kind.starts_with(b"queued_command") && !kind.starts_with(SELECTION.as_bytes())
         }
         _ if header.ends_with(b"\"type\":\"progress\",\"data\":") => true,
         _ => !header

@@ -4,7 +4,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::typed;
 use crate::sources::commits::{CallId, PrintedCommit};
-use crate::sources::shell::Command;
+use crate::sources::shell::{Command, Mentions};
 use crate::sources::writer::{CallFailure, RawItem};
 use crate::sources::{Json, TurnKind, step};
 
@@ -26,6 +26,9 @@ pub const BOOKKEEPING: [&str; 15] = [
     "cost-state",
     "api-request",
 ];
+
+/// The type of attachment that holds what was selected in the editor.
+pub const SELECTION: &str = "selected_lines_in_ide";
 
 pub enum Event {
     Message(Message),
@@ -61,6 +64,8 @@ pub enum Act {
     Edit(CallId, String),
     /// A file or folder that a tool read or searched.
     Touch(String),
+    /// What the person showed the agent.
+    Show(Mentions),
     Run(CallId, Command),
     Printed(CallId, Vec<PrintedCommit>),
     Failed(CallId, CallFailure),
@@ -93,6 +98,9 @@ pub fn read(record: Json, events: &mut Vec<Event>) -> bool {
     match record.text("type") {
         "user" => user(record, &mut acts),
         "assistant" => assistant(record, &mut acts),
+        "attachment" if record.get("attachment").text("type") == SELECTION => {
+            acts.push(Act::Touch(record.get("attachment").text("filename").to_owned()));
+        }
         "attachment" => queued_command(record.get("attachment"), &mut acts),
         "system" if record.text("subtype") == "local_command" => {
             let command = typed::slash_command(record.text("content"));
@@ -161,6 +169,7 @@ fn user(record: Json, acts: &mut Vec<Act>) {
         is_prompt = false;
         tool_result(block, record, acts);
     }
+    let mut shown = Vec::new();
     let blocks = content.items().filter(|block| block.text("type") == "text");
     for text in content.as_str().into_iter().chain(blocks.map(|block| block.text("text"))) {
         for (kind, text) in typed::turns(text, is_marked_typed) {
@@ -170,7 +179,9 @@ fn user(record: Json, acts: &mut Vec<Act>) {
                 _ => acts.push(Act::Say(kind, text)),
             }
         }
+        shown.extend(typed::shown_paths(text).map(Act::Show));
     }
+    acts.append(&mut shown);
 }
 
 /// Lifts out the human's own words, the commits, and whether the call did anything.

@@ -1,6 +1,7 @@
 //! Tells what a person typed from what the harness put on the same `user` records.
 
 use crate::sources::TurnKind;
+use crate::sources::shell::{Command, Mentions};
 use crate::sources::writer::{APPROVED_PLAN, CallFailure};
 use crate::text::markup;
 
@@ -90,6 +91,15 @@ pub fn turns(text: &str, is_marked_typed: bool) -> Vec<(TurnKind, String)> {
         )),
     };
     turn.into_iter().collect()
+}
+
+/// The paths whose contents the person showed the agent, by a `!` command or a selection.
+pub fn shown_paths(text: &str) -> Option<Mentions> {
+    if markup::leading_tag(text) == Some("bash-input") {
+        return Some(Command::new(markup::inside(text, "bash-input")?).mentions);
+    }
+    let heading = markup::inside(text, "ide_selection")?.lines().next()?;
+    Some(Mentions::of_paths([heading.split_once(" from ")?.1]))
 }
 
 fn is_housekeeping(text: &str) -> bool {

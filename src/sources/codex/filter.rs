@@ -89,6 +89,7 @@ impl Filter for CodexFilter {
             Event::Session(session) => self.session(*session, writer),
             Event::RanIn(dir) => writer.ran_in(&dir),
             Event::Touched(path) => writer.touched(path),
+            Event::Shown(mentions) => writer.mentions(mentions),
             Event::Title(title) => writer.push(RawItem::Title(title)),
             Event::Say(kind, form, text) => {
                 let ordinal = ordinal.unwrap_or(0);

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::{code_mode, typed};
 use crate::sources::commits::{CallId, PrintedCommit};
-use crate::sources::shell::{self, Command};
+use crate::sources::shell::{self, Command, Mentions};
 use crate::sources::writer::{CallFailure, RawItem};
 use crate::sources::{Json, TurnKind, records, step};
 use crate::text::markup;
@@ -48,6 +48,8 @@ pub enum Event {
     RanIn(String),
     /// A file or folder that a tool read or ran in.
     Touched(String),
+    /// What the person showed the agent.
+    Shown(Mentions),
     /// A turn began at this time, which its id gives even in a copy.
     TurnStart(Timestamp),
     Title(String),
@@ -231,6 +233,9 @@ fn completed(item: Json, emit: Emit) {
 }
 
 fn user_block(text: &str, emit: Emit) {
+    if let Some(mentions) = typed::shown_paths(text) {
+        emit(Event::Shown(mentions));
+    }
     match markup::leading_tag(text) {
         Some("environment_context") => {
             markup::inside(text, "cwd")

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use memchr::memchr_iter;
 use serde::Deserialize;
 
+use crate::sources::shell::{Command, Mentions};
 use crate::sources::writer::APPROVED_PLAN;
 use crate::sources::{TurnKind, claude};
 use crate::text::markup;
@@ -41,6 +42,17 @@ pub fn turns(message: &str) -> Vec<(TurnKind, String)> {
         // An imported message still holds what Claude Code put around the typed words.
         _ => claude::typed::turns(text, true),
     }
+}
+
+/// The paths whose contents the person showed the agent, by a `!` command or from the editor.
+pub fn shown_paths(message: &str) -> Option<Mentions> {
+    let message = message.trim();
+    if markup::leading_tag(message) == Some("user_shell_command") {
+        return Some(Command::new(markup::inside(message, "command")?).mentions);
+    }
+    let preamble = &message[..message.len() - without_preamble(message).len()];
+    let files = preamble.lines().filter_map(|line| line.strip_prefix("## ")?.split_once(": "));
+    (!preamble.is_empty()).then(|| Mentions::of_paths(files.map(|(_, path)| path)))
 }
 
 /// Removes all from the first imported tool call or result to the end of the last, because a

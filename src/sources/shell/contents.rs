@@ -6,7 +6,7 @@ use std::ops::Range;
 use memchr::memchr;
 
 use super::program::Program;
-use super::{GAP, outline};
+use super::{GAP, Mentions, outline};
 
 /// A stretch of the script, and what stands in for it.
 type Change = (Range<usize>, Cow<'static, str>);
@@ -37,6 +37,7 @@ pub fn contents(
     words: &[Range<usize>],
     is_group_kept: bool,
     nesting: usize,
+    mentions: &mut Mentions,
 ) -> Vec<Change> {
     let word = |index: usize| words.get(index).map_or("", |range| &script[range.clone()]);
     let is_operator =
@@ -80,8 +81,9 @@ pub fn contents(
                 };
                 if let Some(at) = arguments.take(8).find(is_script) {
                     let inner = shlex::split(word(at)).filter(|_| nesting < MAX_NESTING);
-                    let inner =
-                        inner.map_or(GAP.to_owned(), |inner| outline(&inner.concat(), nesting + 1));
+                    let inner = inner.map_or(GAP.to_owned(), |inner| {
+                        outline(&inner.concat(), nesting + 1, mentions)
+                    });
                     found.push((words[at].clone(), format!("'{inner}'").into()));
                     index = at;
                 }

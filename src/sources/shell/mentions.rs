@@ -1,35 +1,70 @@
 //! Finds the paths that a command names, also in the scripts that its outline leaves out.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
-use memchr::{memchr, memchr_iter};
+use memchr::{memchr, memchr_iter, memchr3};
 
 /// No system takes a longer path.
 const LONGEST_PATH: usize = 4096;
+const QUOTES: [char; 3] = ['"', '\'', '`'];
 
 #[derive(Clone, Default)]
 pub struct Mentions {
-    /// The folders that the command changes to.
+    /// The folders that the command changes to, in order.
     pub folders: Vec<String>,
-    /// The words that may be paths, each followed by a space.
+    /// The words that may be paths, one on each line.
     words: String,
 }
 
 impl Mentions {
+    /// Takes every word with a slash, whatever the language.
     pub fn in_script(script: &str) -> Self {
-        let mut words = String::new();
+        let folders = folders_changed_to(script).collect();
+        let mut mentions = Self { folders, words: String::new() };
         for word in words_with_a_slash(script) {
-            let word = word.strip_prefix("file://").unwrap_or(word);
-            if word.len() <= LONGEST_PATH && !is_url(word) {
-                words.extend([word, " "]);
+            mentions.add(word);
+        }
+        mentions
+    }
+
+    pub fn of_paths<'a>(paths: impl IntoIterator<Item = &'a str>) -> Self {
+        let mut mentions = Self::default();
+        paths.into_iter().for_each(|path| mentions.add(path));
+        mentions
+    }
+
+    /// Adds what only a shell's reading finds: a path with quotes in it, and a folder's bare name.
+    pub(super) fn add_pipeline(&mut self, script: &str, words: &[Range<usize>]) {
+        let (mut reads_folders, mut previous) = (false, "");
+        for word in words.iter().map(|word| &script[word.clone()]) {
+            let has_quotes = || memchr3(b'"', b'\'', b'\\', word.as_bytes()).is_some();
+            let has_slash = word.contains('/');
+            if has_slash || (reads_folders && !word.starts_with('-')) || previous == "-C" {
+                if has_quotes() {
+                    self.add(&unquoted(word));
+                } else if !has_slash {
+                    self.add(word);
+                }
+            }
+            reads_folders = (reads_folders && word != "|") || is_folder_reader(word);
+            previous = word;
+        }
+    }
+
+    fn add(&mut self, word: &str) {
+        let word = word.strip_prefix("file://").unwrap_or(word);
+        if word.len() <= LONGEST_PATH && !is_url(word) && !word.contains('\n') {
+            // A colon joins two paths in a mount or a search path, and a file to its line.
+            for path in word.split(':') {
+                self.words.extend([path, "\n"]);
             }
         }
-        Self { folders: folders_changed_to(script).map(str::to_owned).collect(), words }
     }
 
     pub fn words(&self) -> impl Iterator<Item = &str> {
-        self.words.split_terminator(' ')
+        self.words.split_terminator('\n')
     }
 
     pub fn bytes(&self) -> usize {
@@ -38,15 +73,38 @@ impl Mentions {
     }
 }
 
+fn is_folder_reader(word: &str) -> bool {
+    matches!(word, "ls" | "tree" | "find" | "fd" | "grep" | "rg" | "ag" | "diff" | "cp" | "rsync")
+}
+
 fn is_url(word: &str) -> bool {
     memchr_iter(b':', word.as_bytes()).any(|at| word[at..].starts_with("://"))
 }
 
-fn words_with_a_slash(command: &str) -> impl Iterator<Item = &str> {
-    let ends_word = |byte: &u8| match byte {
+fn ends_word(byte: &u8) -> bool {
+    match byte {
         b'"' | b'\'' | b'`' | b';'..=b'>' | b'&' | b'|' | b'(' | b')' => true,
         _ => *byte <= b' ',
-    };
+    }
+}
+
+/// The word that `text` starts with, as a shell would pass it on.
+fn unquoted(text: &str) -> String {
+    let (mut word, mut quote) = (String::new(), None);
+    let mut characters = text.chars().take(LONGEST_PATH);
+    while let Some(character) = characters.next() {
+        match (quote, character) {
+            (None, '"' | '\'') => quote = Some(character),
+            (None, '\\') => word.extend(characters.next()),
+            (None, ' ' | '\t' | ';' | '&' | '|' | ')') | (_, '\n') => break,
+            _ if quote == Some(character) => quote = None,
+            _ => word.push(character),
+        }
+    }
+    word
+}
+
+fn words_with_a_slash(command: &str) -> impl Iterator<Item = &str> {
     let mut rest = command;
     std::iter::from_fn(move || {
         let slash = memchr(b'/', rest.as_bytes())?;
@@ -54,26 +112,29 @@ fn words_with_a_slash(command: &str) -> impl Iterator<Item = &str> {
         let start = before.iter().rposition(ends_word).map_or(0, |end| end + 1);
         let end = slash + after.iter().position(ends_word).unwrap_or(after.len());
         let word = &rest[start..end];
-        rest = &rest[end..];
-        Some(word)
+        let (opening, following) = (&rest[..start], &rest[end..]);
+        // A string that holds nothing but a path can have spaces in it.
+        let whole = (opening.ends_with(QUOTES) && following.starts_with(' '))
+            .then(|| rest[start..].split(QUOTES).next())
+            .flatten()
+            .filter(|string| string.starts_with(['/', '~', '.']));
+        rest = following;
+        Some([word].into_iter().chain(whole))
     })
+    .flatten()
 }
 
 /// The targets of `cd`, `pushd` and `git -C`. Most agents do not record where these lead.
-fn folders_changed_to(command: &str) -> impl Iterator<Item = &str> {
+fn folders_changed_to(command: &str) -> impl Iterator<Item = String> {
     static VERBS: LazyLock<[Finder; 3]> =
         LazyLock::new(|| ["cd ", "pushd ", "git -C "].map(Finder::new));
     let starts = VERBS
         .iter()
         .flat_map(|verb| verb.find_iter(command.as_bytes()).map(|at| (at, verb.needle())));
     starts.filter_map(|(at, verb)| {
-        let is_command =
-            at == 0 || command[..at].trim_end_matches(' ').ends_with(['&', ';', '(', '\n']);
+        let before = command[..at].trim_end_matches(' ');
+        let is_command = before.is_empty() || before.ends_with(['&', ';', '(', '{', '\n']);
         let rest = command[at + verb.len()..].trim_start();
-        let target = match rest.strip_prefix(['"', '\'']) {
-            Some(quoted) => quoted.split(['"', '\'']).next(),
-            None => rest.split([' ', ';', '&', ')', '\n']).next(),
-        };
-        target.filter(|target| is_command && !target.starts_with('-'))
+        (is_command && !rest.starts_with('-')).then(|| unquoted(rest))
     })
 }

@@ -6,6 +6,7 @@
 mod contents;
 mod here_documents;
 mod mentions;
+pub mod paths;
 mod program;
 mod scanner;
 
@@ -54,10 +55,11 @@ impl Command {
     }
 
     fn without_patch(script: &str) -> Self {
-        let outline = outline(script, 0);
+        let mut mentions = Mentions::in_script(script);
+        let outline = outline(script, 0, &mut mentions);
         let may_commit =
             outline.contains("git") && COMMITTING.iter().any(|verb| outline.contains(verb));
-        Self { outline, edits: Vec::new(), mentions: Mentions::in_script(script), may_commit }
+        Self { outline, edits: Vec::new(), mentions, may_commit }
     }
 
     pub fn from_argv(argv: &[&str]) -> Self {
@@ -90,7 +92,8 @@ pub fn pipelines(script: &str) -> impl Iterator<Item = Vec<Range<usize>>> {
     std::iter::from_fn(move || scanner.next_pipeline().then(|| scanner.words.clone()))
 }
 
-fn outline(script: &str, nesting: usize) -> String {
+/// Also adds to `mentions`, so that the script is cut into words only once.
+fn outline(script: &str, nesting: usize, mentions: &mut Mentions) -> String {
     let script = if script.contains("<<") {
         without_here_documents(script).into()
     } else {
@@ -100,7 +103,8 @@ fn outline(script: &str, nesting: usize) -> String {
     let mut scanner = Scanner::new(&script);
     let is_group_kept = is_group_kept(&script);
     while scanner.next_pipeline() {
-        let mut changes = contents(&script, &scanner.words, is_group_kept, nesting);
+        mentions.add_pipeline(&script, &scanner.words);
+        let mut changes = contents(&script, &scanner.words, is_group_kept, nesting, mentions);
         changes.extend(documents(&script, &scanner.words));
         changes.sort_by_key(|(range, _)| range.start);
         // The outline will be shown on one line.

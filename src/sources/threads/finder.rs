@@ -18,7 +18,7 @@ use crate::error;
 use crate::privacy::switch;
 use crate::project::Project;
 use crate::sources::Agent;
-use crate::sources::footprint::path_in_wsl;
+use crate::sources::shell::paths::path_in_wsl;
 
 /// Threads are examined this many at a time, which bounds what is held besides the result.
 const CHUNK: usize = 1024;

@@ -19,6 +19,9 @@ const SAID: &str = "We decided that Borealis rounds half-even, because half-up o
 const NAMES: &str = "[secrets]\nnames = ['Borealis']\n";
 const NO_MODEL: &str = "[llm]\nallow = []\n";
 
+/// Files that are changed within one tick of the kernel's clock get the same time.
+const CLOCK_TICK: std::time::Duration = std::time::Duration::from_millis(20);
+
 enum Door {
     /// `FILE` stands for the thread's file, which is also on stdin.
     Command(&'static str),
@@ -208,6 +211,35 @@ each_reason! { stays_closed:
         scene.fire("start", &[]);
         fs::remove_dir_all(scene.world.repo.join("client/.kontext")).unwrap();
     };
+    a_thread_whose_hook_saw_it_read_under_a_switch = |scene| {
+        let input = json!({"file_path": "client/plan.md"});
+        let event = json!({"session_id": CLAUDE_ID, "cwd": scene.dir, "tool_name": "Read", "tool_input": input});
+        scene.run("agent-hook after-tool claude", event.to_string().as_bytes(), &[]);
+        fs::remove_dir_all(scene.world.repo.join("client/.kontext")).unwrap();
+    };
+    a_thread_whose_switch_only_a_refused_command_saw = |scene| {
+        scene.move_thread_to(scene.world.repo.join("client"));
+        scene.run("distill --new", b"", &[]).failure();
+        std::thread::sleep(CLOCK_TICK);
+        fs::remove_dir_all(scene.world.repo.join("client/.kontext")).unwrap();
+    };
+    a_thread_whose_switched_off_folder_is_deleted = |scene| {
+        scene.world.run("-C client distill --new").failure();
+        scene.go_on(&scene.world.repo.join("client"), said("Go on here."));
+        fs::remove_dir_all(scene.world.repo.join("client")).unwrap();
+    };
+}
+
+#[test]
+fn threads_from_before_and_after_a_switch_stay_open() {
+    let scene = Scene::new();
+    std::thread::sleep(CLOCK_TICK);
+    scene.world.write(".kontext/disabled", "");
+    scene.world.run("distill --new").failure();
+    fs::remove_dir_all(scene.world.repo.join(".kontext")).unwrap();
+    scene.world.converse("a2", &[said("Later on")]);
+    assert!(scene.world.run("transcript claude:4f1c2a9b").success().stdout.contains(WITNESS));
+    assert!(scene.world.run("transcript claude:a2").success().stdout.contains("Later on"));
 }
 
 /// `arrange` puts the rules that it is given where they are easily lost.
@@ -246,6 +278,10 @@ each_reason! { keeps_its_rules:
         scene.world.git("remote set-url origin git@git.example:acme/portal.git");
         scene.world.run("status");
         scene.world.git("remote set-url origin git@git.example:me/fork.git");
+    };
+    personal_rules_in_a_file_whose_name_is_spelt_otherwise = |scene, rules| {
+        scene.write_personal_file("web portal", rules);
+        scene.world.git("remote set-url origin https://git.example/acme/Web%20Portal");
     };
     the_rules_of_a_repository_that_was_entered_late = |scene, rules| {
         let other = scene.world.other_repository();

@@ -14,6 +14,13 @@ fn obeys(records: &[Value], write: impl Fn(&World, &str)) -> Vec<bool> {
     let other = world.other_repository();
     world.write(other.join(".ai/kontext.toml"), "[secrets]\nnames = ['Globex']");
     let file = world.write(other.join("src/bill.rs"), "");
+    for (link, target) in
+        [("home/My Clients/big one", &other), ("shop/client", &other), ("shop/bill.rs", &file)]
+    {
+        let link = world.root.join(link);
+        std::fs::create_dir_all(link.parent().unwrap()).unwrap();
+        std::os::unix::fs::symlink(target, link).unwrap();
+    }
     let is_masked = |record: &Value| {
         write(&world, &record.to_string().replace("FILE", file.to_str().unwrap()));
         world.run("transcript last").success().stdout.contains("How is [redacted:name] billed?")
@@ -71,7 +78,62 @@ fn through_a_script_or_any_tool_in_codex() {
 }
 
 #[test]
+fn however_a_shell_spells_the_path() {
+    let commands = [
+        r#"cat "$HOME/My Clients/big one/src/bill.rs""#,
+        r#"cat "$HOME"/'My Clients'/"big one"/src/bill.rs"#,
+        r"cat ~/My\ Clients/big\ one/src/bill.rs",
+        r"cd ~/My\ Clients/big\ one; make",
+        r#"python3 -c "open('../home/My Clients/big one/src/bill.rs', 'r')""#,
+        "cat ../other/*/bill.rs",
+        "cat ../other/{src,lib}/bill.rs",
+        "cat ../other/gone/bill.rs",
+        "grep rate ../*/src/bill.rs",
+        "cd .. && cat other/src/bill.rs",
+        "cd .. && cd other && make",
+        "docker run -v ../other:/app test",
+        "git --no-pager -C client log",
+        "rg -n rate client | head",
+        "bash -c 'ls client'",
+        "cat ./bill.rs",
+    ];
+    let obeyed = obeys(&commands.map(bash), in_claude);
+    let missed: Vec<_> = commands.iter().zip(obeyed).filter(|(_, obeyed)| !obeyed).collect();
+    assert_eq!(missed, []);
+}
+
+#[test]
+fn through_what_the_person_ran_or_selected() {
+    let messages = [
+        typed("<bash-input>cat FILE</bash-input>"),
+        typed(
+            "<ide_selection>The user selected the lines 1 to 2 from FILE:\nx</ide_selection>Why?",
+        ),
+    ];
+    assert_eq!(obeys(&messages, in_claude), [true; 2]);
+
+    let attachment = json!({"type": "selected_lines_in_ide", "filename": "FILE"});
+    let record = json!({"parentUuid": null, "type": "attachment", "attachment": attachment});
+    let after_prompt = |world: &World, record: &str| {
+        append(&agents::claude(world, "aa", &world.repo, SAID), &format!("{record}\n"));
+    };
+    assert_eq!(obeys(&[record], after_prompt), [true]);
+
+    let payloads = [
+        "<user_shell_command>\n<command>\ncat FILE\n</command>\n</user_shell_command>",
+        "# Files mentioned by the user:\n\n## bill.rs: FILE\n\n## My request for Codex:\nWhy?",
+    ];
+    let payloads = payloads.map(|text| json!({"type": "message", "role": "user", "content": [{"type": "input_text", "text": text}]}));
+    assert_eq!(obeys(&payloads, in_codex), [true; 2]);
+}
+
+#[test]
 fn not_for_an_address_or_a_path_that_is_only_talked_about() {
-    let messages = [bash("curl https://shop.exampleFILE"), typed("Leave FILE alone.")];
-    assert_eq!(obeys(&messages, in_claude), [false; 2]);
+    let messages = [
+        bash("curl https://shop.exampleFILE"),
+        typed("Leave FILE alone."),
+        bash("npm run client"),
+        bash("cat > a.c <<EOF\n/* a */\nEOF"),
+    ];
+    assert_eq!(obeys(&messages, in_claude), [false; 4]);
 }
