@@ -128,17 +128,19 @@ pub(crate) fn retire_file(
     why: &str,
 ) -> Result<FileChange> {
     staging.rewrite(file, |saved| {
-        let mut text = rewrite::with_status(saved, Status::Deprecated)?;
-        if !was_retired_for(&layout.parse(file, saved)?, why) {
+        let before = layout.parse(file, saved)?;
+        let status = before.status.once_retired();
+        let mut text = rewrite::with_status(saved, status)?;
+        if !was_retired_for(&before, why) {
             let reason = format!("Retired on {}: {}", today(), one_line(why));
             text = rewrite::with_last_paragraph(&text, &reason)?;
         }
-        verified(layout, file, text, |entry| entry.status == Status::Deprecated)
+        verified(layout, file, text, |entry| entry.status == status)
     })
 }
 
 fn was_retired_for(entry: &Entry, why: &str) -> bool {
-    entry.status == Status::Deprecated && entry.body.ends_with(&format!(": {}", one_line(why)))
+    entry.status.is_retired() && entry.body.ends_with(&format!(": {}", one_line(why)))
 }
 
 pub(crate) fn ensure_not_retired(entry: &Entry) -> Result<()> {

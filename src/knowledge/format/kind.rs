@@ -109,6 +109,15 @@ impl Status {
         !matches!(self, Self::Proposed | Self::Rejected)
     }
 
+    /// A proposal is rejected, since a deprecated one would count as having replaced others.
+    pub fn once_retired(self) -> Self {
+        if self.was_adopted() { Self::Deprecated } else { Self::Rejected }
+    }
+
+    pub fn is_retired(self) -> bool {
+        self == self.once_retired()
+    }
+
     /// Goes by the first word, so that "Superseded by ADR 7" and "**Accepted**" both count.
     pub fn named(text: &str) -> Option<Self> {
         let word = letter_runs(text).next()?.to_lowercase();

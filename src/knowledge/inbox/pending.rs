@@ -13,7 +13,6 @@ use anyhow::Result;
 use super::candidate::Candidate;
 use crate::git::Repo;
 use crate::knowledge::format::entry::Entry;
-use crate::knowledge::format::kind::Status;
 use crate::knowledge::store::Store;
 use crate::knowledge::store::blobs::{self, Blob};
 use crate::knowledge::store::layout::Layout;
@@ -99,7 +98,7 @@ impl Outcomes {
 /// Whether `entry` is surely what `candidate` became, and no namesake that someone else wrote.
 fn is_from(entry: &Entry, candidate: &Candidate) -> bool {
     if candidate.retires.is_some() {
-        return entry.status == Status::Deprecated;
+        return entry.status.is_retired();
     }
     entry.text().contains(candidate.entry.text())
         || (entry.said.is_some() && entry.said == candidate.entry.said)

@@ -86,7 +86,8 @@ fn a_status_counts_in_a_code_fence_or_an_html_table_but_not_in_an_example() {
         let (world, _) = adopt(&[("adr/0001-queues.md", &format!("# Queues\n\n{text}\n\nWhy.\n"))]);
         assert_eq!(read(&world, "1")["status"], status, "{text}");
         world.run("retire 1 --why Gone.").success();
-        assert_eq!(read(&world, "1")["status"], "deprecated", "{text}");
+        let retired = if status == "proposed" { "rejected" } else { "deprecated" };
+        assert_eq!(read(&world, "1")["status"], retired, "{text}");
     }
 }
 

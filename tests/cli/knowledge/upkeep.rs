@@ -233,3 +233,23 @@ fn an_agents_doubt_waits_in_the_inbox_and_retires_nothing_until_it_is_promoted()
     assert_eq!(world.run("inbox").stdout, "The inbox is empty.\n");
     assert_eq!(names_in(&world, ".ai/decisions"), ["round-half-up.md"]);
 }
+
+#[test]
+fn retiring_a_proposal_rejects_it_and_what_it_would_replace_stands() {
+    for world in [with_an_entry(), adopted("adr-tools"), adopted("madr4")] {
+        let before = in_force(&world);
+        for title in ["Use dice", "Use lots"] {
+            decide(&world, title, "--status proposed --supersedes half-up --promote");
+        }
+        world.commit_all("Step");
+        for _ in 0..2 {
+            let retired = world.run("retire use-dice --why Unfair. --json").success().json();
+            assert_eq!(retired[0]["status"], "rejected");
+        }
+        let doubt = json!({"action": "retire", "ids": ["use-lots"], "why": "Unfair."});
+        world.mcp().text("ctx_inbox", doubt);
+        world.run("promote retire").success();
+        assert!(world.inbox().is_empty());
+        assert_eq!(in_force(&world), before);
+    }
+}
