@@ -2,6 +2,7 @@
 
 use anyhow::{Error, Result, anyhow, bail};
 
+use crate::knowledge::format::record_name::{number, number_in_reference};
 use crate::privacy::outbound::alias;
 use crate::text::words::words;
 
@@ -21,17 +22,21 @@ pub(crate) fn one<'a, T>(
     let wanted = typed.trim().trim_start_matches("inbox:").trim_end_matches(".md").to_lowercase();
     // An id is made of its title's words.
     let hyphenated = Vec::from_iter(words(&wanted)).join("-");
+    let is_phrase = wanted.contains(' ') && !hyphenated.is_empty();
     // A model may have been shown the id's alias instead.
     let aliased = |item: &&T| wanted.starts_with("masked-") && alias(id(item)) == wanted;
     if let Some(item) = items.iter().find(aliased) {
         return Ok(item);
     }
-    let closest_first: [&dyn Fn(&str) -> bool; 5] = [
+    // As a part of an id, a number would match a date, a counter or a longer number.
+    let record = number_in_reference(&wanted);
+    let closest_first: [&dyn Fn(&str) -> bool; 6] = [
         &|id| id == wanted,
         &|id| id.get("YYYY-MM-DD-".len()..) == Some(&wanted),
-        &|id| id.starts_with(&wanted),
-        &|id| id.contains(&wanted),
-        &|id| wanted.contains(' ') && !hyphenated.is_empty() && id.contains(&hyphenated),
+        &|id| record.is_some() && number(id) == record,
+        &|id| record.is_none() && id.starts_with(&wanted),
+        &|id| record.is_none() && id.contains(&wanted),
+        &|id| record.is_none() && is_phrase && id.contains(&hyphenated),
     ];
     for fits in closest_first.iter().filter(|_| !wanted.is_empty()) {
         match items.iter().filter(|item| fits(&id(item).to_lowercase())).collect::<Vec<_>>()[..] {

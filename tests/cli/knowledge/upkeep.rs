@@ -253,3 +253,16 @@ fn retiring_a_proposal_rejects_it_and_what_it_would_replace_stands() {
         assert_eq!(in_force(&world), before);
     }
 }
+
+#[test]
+fn a_number_names_a_record_and_never_a_part_of_a_date() {
+    let world = with_store();
+    world.record("2026-12-05-cache-totals", "", "Why.");
+    world.record("adr-0071-use-queues", "", "Why.");
+    world.propose("2026-11-05-round-up", "", "Why.");
+    for args in ["retire 12 --why Old.", "confirm adr-007", "read 12", "promote 1", "inbox drop 11"]
+    {
+        assert_has(&world.run(args).failure().stderr, "matches");
+    }
+    world.run("confirm 71").success();
+}
