@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::output;
 use crate::knowledge::upkeep::{self, Updated};
+use crate::knowledge::{Inbox, Place};
 use crate::project::Project;
 
 #[derive(clap::Args)]
@@ -44,15 +45,21 @@ pub struct RetireArgs {
 }
 
 pub fn edit(EditArgs { id, json }: EditArgs) -> Result<()> {
-    report(&upkeep::edit(&Project::here()?, &id)?, json)
+    report(&upkeep::edit(&project_for(&[&id])?, &id)?, json)
 }
 
 pub fn confirm(ConfirmArgs { ids, json }: ConfirmArgs) -> Result<()> {
-    report(&upkeep::confirm(&Project::here()?, &ids)?, json)
+    report(&upkeep::confirm(&project_for(&ids)?, &ids)?, json)
 }
 
 pub fn retire(RetireArgs { ids, why, json }: RetireArgs) -> Result<()> {
-    report(&upkeep::retire(&Project::here()?, &ids, &why)?, json)
+    report(&upkeep::retire(&project_for(&ids)?, &ids, &why)?, json)
+}
+
+fn project_for(ids: &[impl AsRef<str>]) -> Result<Project> {
+    let project = Project::here()?;
+    Inbox::open(&project)?.ensure_not_elsewhere(ids, Place::Store)?;
+    Ok(project)
 }
 
 fn report(updated: &[Updated], as_json: bool) -> Result<()> {

@@ -23,7 +23,7 @@ pub use inbox::candidate::{Candidate, CandidateView, Origin};
 pub use inbox::capture::{Capture, Captured, capture};
 pub use inbox::edit::edit;
 pub use inbox::filter::Filter;
-pub use inbox::known::{Known, Record};
+pub use inbox::known::{Known, Place, Record};
 pub use inbox::promote::{Promoted, Rivals, promote};
 pub use inbox::records::Records;
 pub use inbox::retirement::propose_retirement;

@@ -76,8 +76,10 @@ pub fn capture(inbox: &Inbox, capture: Capture) -> Result<Captured> {
     let listing = inbox.list();
     let mut candidate = capture.into_candidate(project)?;
     for id in &mut candidate.entry.supersedes {
-        let waiting = |missing| listing.find(id).map(|it| it.entry.clone()).map_err(|_| missing);
-        *id = store.find(id).or_else(waiting).context("cannot supersede that")?.id;
+        let recorded =
+            inbox.ensure_not_elsewhere(&[&id], Place::Store).and_then(|()| store.find(id));
+        let waiting = |missing| inbox.find(id).map(|it| it.entry).map_err(|_| missing);
+        *id = recorded.or_else(waiting).context("cannot supersede that")?.id;
     }
     let mut warnings = complete_paths(project, &mut candidate.entry)?;
     warnings.extend(check_and_mask(project, &mut candidate)?);

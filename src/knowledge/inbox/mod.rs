@@ -23,9 +23,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Once;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use self::candidate::Candidate;
+use self::known::Place;
 use self::pending::Outcomes;
 use crate::config::MCP_AGENT;
 use crate::knowledge::format::problem::Problem;
@@ -110,7 +111,34 @@ impl<'a> Inbox<'a> {
 
     /// The waiting or promoted candidate with this id, or with this part of one.
     pub fn find(&self, typed: &str) -> Result<Candidate> {
+        self.ensure_not_elsewhere(&[typed], Place::Inbox)?;
         self.list().find(typed).cloned()
+    }
+
+    /// Fails if one of `typed` is the whole id of something that is not in the `wanted` place. There
+    /// it could be taken for a part of a longer id, as `…-cache` would be for `…-cache-2`.
+    pub fn ensure_not_elsewhere(&self, typed: &[impl AsRef<str>], wanted: Place) -> Result<()> {
+        let (store, listing, dropped) = (Store::open(self.project), self.list(), self.dropped());
+        for id in typed.iter().map(|it| it.as_ref().trim().trim_start_matches("inbox:")) {
+            let is_among = |all: &[Candidate]| all.iter().any(|it| it.entry.id == id);
+            let is_in = |place: &Place| match place {
+                Place::Store => store.as_ref().is_ok_and(|store| store.has_id(id)),
+                Place::Inbox => is_among(&listing.candidates) || is_among(&listing.promoted),
+                Place::Dropped => is_among(&dropped),
+            };
+            let found =
+                [wanted, Place::Store, Place::Inbox, Place::Dropped].into_iter().find(is_in);
+            let (place, hint) = match found.filter(|place| *place != wanted) {
+                Some(Place::Store) => ("in the store", "`kontext edit` or `kontext retire` it"),
+                Some(Place::Inbox) => {
+                    ("in the inbox", "`kontext inbox` edits and drops candidates")
+                }
+                Some(Place::Dropped) => ("dropped", "`kontext inbox restore` brings it back"),
+                None => continue,
+            };
+            bail!("{id} is {place}\nhint: {hint}");
+        }
+        Ok(())
     }
 
     /// Gives each candidate its worktree and an id that is none of `store`'s, and stores it. Its text
@@ -169,6 +197,7 @@ impl<'a> Inbox<'a> {
     /// Drops nothing unless every id names a waiting candidate.
     pub fn drop_all(&self, typed: &[impl AsRef<str>]) -> Result<Vec<Candidate>> {
         let _lock = self.lock()?;
+        self.ensure_not_elsewhere(typed, Place::Inbox)?;
         let listing = self.list();
         let chosen = listing.find_all(typed)?;
         for Candidate { entry, promoted_to, .. } in &chosen {
@@ -188,6 +217,7 @@ impl<'a> Inbox<'a> {
     /// Puts dropped candidates back, and none unless every id names one.
     pub fn restore_all(&self, typed: &[impl AsRef<str>]) -> Result<Vec<Candidate>> {
         let _lock = self.lock()?;
+        self.ensure_not_elsewhere(typed, Place::Dropped)?;
         let (dropped, hint) = (self.dropped(), "`kontext inbox list --dropped` lists them all");
         let find =
             |typed| lookup::one(&dropped, |it| &it.entry.id, typed, "dropped candidate", hint);

@@ -10,6 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 
 use super::candidate::{Candidate, Origin};
+use super::known::Place;
 use super::links::{Linker, Links};
 use super::{Inbox, event};
 use crate::config::TEAM_FILE;
@@ -92,6 +93,7 @@ pub(crate) fn promote_unannounced(
     rivals: Rivals,
 ) -> Result<Vec<Promoted>> {
     let (project, lock) = (inbox.project, inbox.lock()?);
+    inbox.ensure_not_elsewhere(typed, Place::Inbox)?;
     let listing = inbox.list();
     let mut chosen = listing.find_all(typed)?;
     chosen.iter().try_for_each(|candidate| ensure_promotable(inbox, candidate, rivals))?;

@@ -6,6 +6,7 @@ use jiff::Timestamp;
 
 use super::Inbox;
 use super::candidate::{Candidate, Origin};
+use super::known::Place;
 use crate::knowledge::format::entry::Entry;
 use crate::knowledge::store::Store;
 use crate::knowledge::upkeep;
@@ -14,6 +15,7 @@ use crate::knowledge::upkeep;
 /// entry joins the proposal that waits.
 pub fn propose_retirement(inbox: &Inbox, typed: &[String], why: &str) -> Result<Vec<Candidate>> {
     let (store, why) = (Store::open(inbox.project)?, upkeep::masked_reason(inbox.project, why)?);
+    inbox.ensure_not_elsewhere(typed, Place::Store)?;
     let entries = upkeep::find_all(&store, typed)?;
     entries.iter().try_for_each(upkeep::ensure_not_retired)?;
     let waiting = inbox.list().candidates;

@@ -152,8 +152,14 @@ impl Store {
         if let Some(entry) = self.get(typed) {
             return Ok(entry);
         }
-        self.ensure_unambiguous(typed)?;
         let hint = "`kontext list` shows them all";
+        // This names a candidate, which is here only if it was promoted under the same id.
+        if let Some(id) = typed.trim().strip_prefix("inbox:") {
+            return self
+                .get(id)
+                .ok_or_else(|| anyhow!("no entry matches \"{typed}\"\nhint: {hint}"));
+        }
+        self.ensure_unambiguous(typed)?;
         let found = lookup::one(&self.entries, |entry| &entry.id, typed, "entry", hint).cloned();
         found.map_err(|missing| match self.unreadable(typed) {
             Some(problem) => anyhow!("{problem}\nhint: `kontext edit` opens it"),

@@ -266,3 +266,32 @@ fn a_number_names_a_record_and_never_a_part_of_a_date() {
     }
     world.run("confirm 71").success();
 }
+
+#[test]
+fn a_whole_id_is_never_taken_for_a_part_of_another() {
+    let world = with_store();
+    let entry = decide(&world, "Cache totals daily", "--promote");
+    world.commit_all("Step");
+    let [waiting, dropped] = ["Cache totals", "Cache"].map(|title| decide(&world, title, ""));
+    decide(&world, "Cache totals daily at noon", "");
+    world.run(&format!("inbox drop {dropped}")).success();
+    for (args, cause) in [
+        (format!("retire {waiting} --why Old."), "is in the inbox"),
+        (format!("confirm inbox:{waiting}"), "is in the inbox"),
+        (format!("edit {dropped}"), "is dropped"),
+        ("retire inbox:totals --why Old.".to_owned(), "no entry matches"),
+        (format!("promote {entry}"), "is in the store"),
+        (format!("inbox drop {entry}"), "is in the store"),
+        (format!("inbox edit {dropped}"), "is dropped"),
+    ] {
+        assert_has(&world.run_with(&args, &[("EDITOR", "true")]).failure().stderr, cause);
+    }
+    let doubt = json!({"action": "retire", "ids": [waiting], "why": "Old."});
+    assert_has(&world.mcp().error("ctx_inbox", doubt), "is in the inbox");
+
+    for typed in [&waiting, &format!("inbox:{waiting}"), "inbox:cache-totals"] {
+        let id = decide(&world, "Next", &format!("--supersedes {typed}"));
+        let captured = world.run(&format!("inbox show {id} --json")).json();
+        assert_eq!(captured["supersedes"], json!([waiting]));
+    }
+}
