@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use self::base::Base;
 use crate::git::Repo;
-use crate::knowledge::{Entry, Kind, Layout, Problem, export, file_stem};
+use crate::knowledge::{self, Entry, Kind, Layout, Problem, blobs, export, file_stem};
 use crate::privacy::outbound::{Outbound, OwnAgent};
 use crate::project::Project;
 use crate::recall::Recall;
@@ -60,7 +60,7 @@ impl PullRequest {
             let before = rules::entries_at(repo, layout, &base.merge_base)?;
             let after = rules::entries_at(repo, layout, "HEAD")?;
             report.compare(&before, &after, &outbound);
-            rules_once_merged(repo, layout, &base, &before, after)?
+            rules_once_merged(repo, layout, &base)?
         };
         report.violations = rules.diff(repo, &[&base.merge_base, "HEAD"])?;
 
@@ -142,25 +142,40 @@ impl PullRequest {
     }
 }
 
-/// The rules of HEAD, and those that the base has gained since HEAD left it.
-fn rules_once_merged(
-    repo: &Repo,
-    layout: &Layout,
-    base: &Base,
-    before: &[Entry],
-    mut entries: Vec<Entry>,
-) -> Result<Rules> {
-    if base.tip != base.merge_base {
-        let on_base = rules::entries_at(repo, layout, &base.tip)?;
-        let ids = |entries: &[Entry], is_wanted: fn(&Entry) -> bool| -> HashSet<String> {
-            entries.iter().filter(|it| is_wanted(it)).map(|it| it.id.clone()).collect()
-        };
-        let known = &ids(before, |_| true) | &ids(&entries, |_| true);
-        let retired = &ids(before, Entry::is_active) - &ids(&on_base, Entry::is_active);
-        entries.retain(|entry| !retired.contains(&entry.id));
-        entries.extend(on_base.into_iter().filter(|entry| !known.contains(&entry.id)));
+/// The rules of HEAD, with what the base has done to the entries since HEAD left it.
+fn rules_once_merged(repo: &Repo, layout: &Layout, base: &Base) -> Result<Rules> {
+    let by_id = |revision| -> Result<HashMap<String, Entry>> {
+        let entries = blobs::all_at(repo, layout, revision)?;
+        Ok(entries.into_iter().map(|entry| (entry.id.clone(), entry)).collect())
+    };
+    let (before, mut on_base) = (by_id(&base.merge_base)?, by_id(&base.tip)?);
+    let mut entries = Vec::new();
+    for ours in blobs::all_at(repo, layout, "HEAD")? {
+        match (before.get(&ours.id), on_base.remove(&ours.id)) {
+            (Some(before), Some(theirs)) => entries.push(merged(before, ours, theirs)),
+            (Some(_), None) => {}
+            (None, _) => entries.push(ours),
+        }
     }
+    entries.extend(on_base.into_values().filter(|entry| !before.contains_key(&entry.id)));
+    entries.sort_by(|a, b| a.file.cmp(&b.file));
+    knowledge::resolve(&mut entries);
     Rules::of(entries.into_iter().filter(Entry::is_active), layout.clone())
+}
+
+/// Merges the keys that decide what is forbidden. Where both sides changed one, ours counts.
+fn merged(before: &Entry, ours: Entry, theirs: Entry) -> Entry {
+    fn key<T: PartialEq>(before: &T, ours: T, theirs: T) -> T {
+        if ours == *before { theirs } else { ours }
+    }
+    Entry {
+        forbid: key(&before.forbid, ours.forbid, theirs.forbid),
+        paths: key(&before.paths, ours.paths, theirs.paths),
+        status: key(&before.status, ours.status, theirs.status),
+        supersedes: key(&before.supersedes, ours.supersedes, theirs.supersedes),
+        superseded_by: key(&before.superseded_by, ours.superseded_by, theirs.superseded_by),
+        ..ours
+    }
 }
 
 fn forbids(entry: &Entry) -> String {

@@ -187,3 +187,23 @@ fn no_id_or_file_name_gives_away_a_masked_title() {
         assert!(!report.to_lowercase().contains("globex"), "{report}");
     }
 }
+
+#[test]
+fn the_bases_edits_to_an_entry_count_beside_those_of_the_change() {
+    for (at_fork, on_base, code) in [
+        ("", RULE, 1),
+        (RULE, "paths: [src]", 0),
+        (RULE, &RULE.replace("src/legacy", "src/new.ts"), 0),
+        (RULE, &format!("{RULE}\nstatus: deprecated"), 0),
+        (&format!("{RULE}\nstatus: proposed"), RULE, 1),
+    ] {
+        let world = set_up();
+        commit(&world, "no-round", at_fork);
+        world.git("branch topic");
+        commit(&world, "no-round", on_base);
+        sh(&world, "git checkout topic; echo More. >> .ai/decisions/no-round.md");
+        world.write("src/new.ts", FORBIDDEN);
+        commit_unchecked(&world);
+        world.run("ci --base main").exits(code);
+    }
+}
