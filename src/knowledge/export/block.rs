@@ -39,9 +39,14 @@ pub fn find(text: &str) -> Result<Option<Range<usize>>> {
     Ok(Some(start..end))
 }
 
+/// Whether `text` has a block, or what is left of one.
+pub fn is_in(text: &str) -> bool {
+    !matches!(find(text), Ok(None))
+}
+
 /// `text` with `block` in place of its own, or else at its end. An empty `block` removes it.
 pub fn placed(text: &str, block: &str) -> Result<String> {
-    let found = find(text)?;
+    let Ok(found) = find(text) else { return placed(&without_conflict(text)?, block) };
     let line_end = line_end_of(found.clone().map_or(text, |found| &text[found]));
     let block = block.replace('\n', line_end);
     Ok(match found {
@@ -53,6 +58,41 @@ pub fn placed(text: &str, block: &str) -> Result<String> {
         None if text.is_empty() || block.is_empty() => [text, &block].concat(),
         None => [text, line_end, &block].concat(),
     })
+}
+
+/// A merge conflict doubles the block's first line. One side will do if only the blocks differ.
+fn without_conflict(text: &str) -> Result<String> {
+    let (mut ours, mut theirs) = (String::new(), String::new());
+    let mut section = "";
+    for line in text.split_inclusive('\n') {
+        match (section, line.get(..7).unwrap_or_default()) {
+            ("", marker @ "<<<<<<<")
+            | ("<<<<<<<", marker @ "|||||||")
+            | ("<<<<<<<" | "|||||||", marker @ "=======") => section = marker,
+            ("=======", ">>>>>>>") => section = "",
+            ("", _) => {
+                ours += line;
+                theirs += line;
+            }
+            ("<<<<<<<", _) => ours += line,
+            ("=======", _) => theirs += line,
+            _ => {}
+        }
+    }
+    if ours == text {
+        // With no conflict to blame, the block's own fault is the error.
+        find(text)?;
+    }
+    let own_text = |side: &str| {
+        let block = find(side).ok()?.unwrap_or_default();
+        Some([&side[..block.start], &side[block.end..]].concat())
+    };
+    ensure!(
+        own_text(&ours).is_some_and(|own| Some(own) == own_text(&theirs)),
+        "it has a merge conflict outside its block\n\
+         hint: resolve that, keep either side of the block, and run `kontext export` again"
+    );
+    Ok(ours)
 }
 
 pub fn line_end_of(text: &str) -> &'static str {

@@ -215,7 +215,7 @@ impl<'a> Export<'a> {
             return block::placed(old, block);
         }
         ensure!(
-            old.is_empty() || block::find(old)?.is_some(),
+            old.is_empty() || block::is_in(old),
             "kontext did not write that file\nhint: move it out of kontext's folder"
         );
         Ok([front_matter, block].concat().replace('\n', block::line_end_of(old)))
@@ -229,8 +229,7 @@ impl<'a> Export<'a> {
             candidates
                 .extend(listing.map(|file| format!("{folder}/{}", file.file_name().display())));
         }
-        let has_block = |text: String| !matches!(block::find(&text), Ok(None));
-        candidates.retain(|file| self.read(file).is_ok_and(has_block));
+        candidates.retain(|file| self.read(file).is_ok_and(|text| block::is_in(&text)));
         candidates
     }
 

@@ -6,7 +6,7 @@ use insta::assert_snapshot;
 use serde_json::{Value, json};
 
 use super::{CLAUDE_HOOKS, CODEX_HOOKS, context, fire};
-use crate::world::{World, assert_has};
+use crate::world::{World, assert_has, finish};
 
 const TOOLS: [&str; 4] = ["claude", "cursor", "copilot", "agents-md"];
 
@@ -228,4 +228,48 @@ fn promotion_exports_no_draft_and_no_unstaged_edit() {
     assert!(commit.contains("** Net first.") && !commit.contains("Unannounced"), "{commit}");
     world.git("clone . ../fresh");
     world.run("-C ../fresh export --check").success();
+}
+
+/// A merge that has stopped, where each branch has exported an entry and put its text in `AGENTS.md`.
+fn in_conflict(style: &str, texts: [&str; 2]) -> World {
+    let world = recorded();
+    world.write("AGENTS.md", "Ours\n=======\nBe kind.\n");
+    for tool in TOOLS {
+        world.run(&format!("export {tool}")).success();
+    }
+    world.commit_all("Export");
+    world.git("branch topic");
+    for (branch, text) in ["topic", "main"].into_iter().zip(texts) {
+        world.git(&format!("switch {branch}"));
+        world.write("AGENTS.md", world.read("AGENTS.md").replace("Be kind.", text));
+        world.record(&format!("from-{branch}"), "", "Why.");
+        world.run("export").success();
+        world.commit_all("Record");
+    }
+    let merge = format!("git -c merge.conflictStyle={style} merge topic");
+    finish(world.command(&merge), b"").failure();
+    world
+}
+
+#[test]
+fn a_merge_conflict_within_the_block_is_written_over() {
+    for style in ["merge", "diff3"] {
+        let world = in_conflict(style, ["Be brief.", "Be brief."]);
+        world.run("export").success();
+        world.run("export --check").success();
+        let text = world.read("AGENTS.md");
+        assert!(text.starts_with("Ours\n=======\nBe brief.\n\n<!-- kontext"), "{text}");
+        assert!(text.contains("from topic") && text.contains("from main"), "{text}");
+        world.git("diff --check HEAD -- .claude .cursor .github");
+    }
+}
+
+#[test]
+fn a_merge_conflict_in_the_teams_own_text_is_left_to_them() {
+    let world = in_conflict("merge", ["Be brief.", "Be exact."]);
+    let before = world.read("AGENTS.md");
+    for args in ["export agents-md", "export agents-md --remove"] {
+        assert_has(&world.run(args).failure().stderr, "merge conflict");
+        assert_eq!(world.read("AGENTS.md"), before);
+    }
 }
