@@ -76,7 +76,7 @@ pub(crate) fn all_staged(repo: &Repo, layout: &Layout) -> Result<Vec<Entry>> {
         }
     }
     entries.iter_mut().for_each(|entry| layout.resolve_mentions(entry));
-    in_force::resolve_beside(&mut entries, &unreadable, &|_| false);
+    in_force::resolve_beside(&mut entries, &unreadable, &|_| None);
     Ok(entries)
 }
 

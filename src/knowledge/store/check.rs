@@ -18,7 +18,7 @@ use super::{Store, in_force};
 use crate::git::{FileDiff, Repo};
 use crate::knowledge::format::entry::Entry;
 use crate::knowledge::format::parse;
-use crate::knowledge::format::problem::Problem;
+use crate::knowledge::format::problem::{Problem, Severity};
 use crate::knowledge::format::record_name::{file_stem, number};
 use crate::privacy::mask::{Class, Masker};
 use crate::project::Project;
@@ -212,8 +212,19 @@ fn between_entries(
         problems.push(Problem::error(&entry.file, message));
     }
     let committed = LazyCell::new(|| blobs::ever_committed(repo, layout));
-    let was_committed = |reference: &str| committed.contains_key(file_stem(reference));
-    problems.extend(in_force::resolve_beside(entries, unreadable, &was_committed));
+    let in_head = LazyCell::new(|| blobs::all_at(repo, layout, "HEAD").unwrap_or_default());
+    let if_gone = |reference: &str| {
+        if committed.contains_key(file_stem(reference)) {
+            // The entry is deleted or on another branch.
+            None
+        } else if in_head.iter().flat_map(|it| &it.supersedes).any(|old| old == reference) {
+            // A squash merge or a shallow clone may have left no trace of it.
+            Some(Severity::Warning)
+        } else {
+            Some(Severity::Error)
+        }
+    };
+    problems.extend(in_force::resolve_beside(entries, unreadable, &if_gone));
     problems
 }
 

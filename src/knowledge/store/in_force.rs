@@ -10,27 +10,27 @@ use std::collections::{HashMap, HashSet};
 use super::references::References;
 use crate::knowledge::format::entry::Entry;
 use crate::knowledge::format::kind::Status;
-use crate::knowledge::format::problem::Problem;
+use crate::knowledge::format::problem::{Problem, Severity};
 use crate::knowledge::format::record_name::file_stem;
 
 /// Gives each entry the status that follows from all of them, so that `is_active` means "in force".
 /// Afterwards `supersedes` and `superseded_by` hold the ids on both sides of each replacement; a
 /// proposal keeps what it would replace. Returns what is wrong with the links.
 pub fn resolve(entries: &mut [Entry]) -> Vec<Problem> {
-    resolve_beside(entries, &[], &|_| false)
+    resolve_beside(entries, &[], &|_| Some(Severity::Error))
 }
 
 /// As `resolve`. A successor whose file is among the `unreadable` is broken, but it is not gone.
-/// It is no fault to supersede an entry that `was_committed`, and is deleted or on another branch.
+/// `if_gone` says how grave it is, if at all, to supersede an entry that is not there.
 pub fn resolve_beside(
     entries: &mut [Entry],
     unreadable: &[Problem],
-    was_committed: &dyn Fn(&str) -> bool,
+    if_gone: &dyn Fn(&str) -> Option<Severity>,
 ) -> Vec<Problem> {
     if entries.iter().all(|entry| entry.supersedes.is_empty() && entry.superseded_by.is_empty()) {
         return Vec::new();
     }
-    let (graph, mut problems) = Graph::of(entries, unreadable, was_committed);
+    let (graph, mut problems) = Graph::of(entries, unreadable, if_gone);
     let is_replaced = graph.replaced(entries, &mut problems);
     let mut replaces = vec![Vec::new(); entries.len()];
     let mut replaced_by = vec![Vec::new(); entries.len()];
@@ -80,7 +80,7 @@ impl Graph {
     fn of(
         entries: &[Entry],
         unreadable: &[Problem],
-        was_committed: &dyn Fn(&str) -> bool,
+        if_gone: &dyn Fn(&str) -> Option<Severity>,
     ) -> (Self, Vec<Problem>) {
         let references = References::to(entries);
         let unreadable: HashSet<_> = unreadable.iter().map(|it| file_stem(&it.file)).collect();
@@ -109,10 +109,10 @@ impl Graph {
             for reference in &entry.supersedes {
                 let (old, is_gone) = find(reference);
                 links.push((at, old));
-                if is_gone && !was_committed(reference) {
+                if is_gone && let Some(severity) = if_gone(reference) {
                     let message =
                         format!("`supersedes` names {reference}, which is not in the store");
-                    problems.push(Problem::error(&entry.file, message));
+                    problems.push(Problem { severity, ..Problem::error(&entry.file, message) });
                 }
             }
             // Whoever sets the status back has overruled the file's own link.
@@ -241,7 +241,9 @@ mod tests {
             }
         };
         let mut entries: Vec<_> = files.iter().enumerate().map(entry).collect();
-        let problems = resolve_beside(&mut entries, &[Problem::error("broken.md", "")], &|_| false);
+        let problems = resolve_beside(&mut entries, &[Problem::error("broken.md", "")], &|_| {
+            Some(Severity::Error)
+        });
         let in_force = entries.iter().filter(|it| it.is_active()).map(|it| it.id.clone());
         let replacements = entries
             .iter()

@@ -55,7 +55,7 @@ impl Store {
     /// A repository without a store has an empty one.
     pub fn open(project: &Project) -> Result<Self> {
         let mut store = Self::as_written(project)?;
-        in_force::resolve_beside(&mut store.entries, &store.problems, &|_| false);
+        in_force::resolve_beside(&mut store.entries, &store.problems, &|_| None);
         Ok(store)
     }
 

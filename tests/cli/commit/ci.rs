@@ -207,3 +207,23 @@ fn the_bases_edits_to_an_entry_count_beside_those_of_the_change() {
         world.run("ci --base main").exits(code);
     }
 }
+
+#[test]
+fn a_committed_link_to_an_entry_that_the_history_has_lost_fails_nothing() {
+    let world = set_up();
+    world.git("checkout -b topic");
+    commit(&world, "half-up", "");
+    commit(&world, "half-even", "supersedes: [half-up]");
+    sh(&world, "git rm .ai/decisions/half-up.md; git commit -m Tidy");
+    sh(&world, "git clone --depth 1 \"file://$PWD\" ../shallow");
+    sh(&world, "git checkout main; git merge --squash topic; git commit -m Squash");
+    world.git("branch -D topic");
+    for check in ["check", "-C ../shallow check"] {
+        assert_has(&world.run(check).success().stdout, "warning: .ai/decisions/half-even.md");
+    }
+    world.run("ci --base HEAD~").success();
+
+    stage(&world, "half-down", "supersedes: [hlaf-even]");
+    world.run("check").failure();
+    world.run("check --staged").failure();
+}
