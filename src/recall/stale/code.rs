@@ -3,6 +3,7 @@
 //! Most questions need only the files that differ between two commits, and each version of a file
 //! is read once however many questions it is part of.
 
+use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 use std::iter;
 
@@ -13,7 +14,7 @@ use bstr::ByteSlice;
 use crate::git::{DIFF_TREE, FileDiff, RAW_DIFF, Repo};
 use crate::knowledge::Layout;
 use crate::state::files;
-use crate::text::comments::opens_comment;
+use crate::text::comments::{is_starred, opens_comment, within_blocks};
 
 /// A name lives on in plans and change logs long after the code has lost it.
 const PROSE: [&str; 5] = [".md", ".mdx", ".mdc", ".rst", ".adoc"];
@@ -21,6 +22,7 @@ const PROSE: [&str; 5] = [".md", ".mdx", ".mdc", ".rst", ".adoc"];
 const MAX_FILE_BYTES: u64 = 4 << 20;
 /// A longer line is minified code.
 const MAX_COMMENT_BYTES: usize = 1000;
+const LINE_ENDS: [char; 2] = ['\r', '\n'];
 
 pub(super) struct Code<'a> {
     repo: &'a Repo,
@@ -79,8 +81,7 @@ impl<'a> Code<'a> {
         for files in &mut steps {
             files.retain(|it| self.is_code(&it.file));
         }
-        let blobs = steps.iter().flatten().flat_map(|it| it.old.iter().chain(&it.new));
-        self.read_blobs(blobs.collect(), |_| false)?;
+        self.read_blobs(steps.iter().flatten(), |_| false)?;
         for (place, files) in steps.iter().enumerate() {
             let files =
                 files.iter().filter(|it| !it.new.iter().any(|new| self.unread.contains(new)));
@@ -100,13 +101,12 @@ impl<'a> Code<'a> {
         files: &[FileDiff],
         mut names: HashSet<&'a str>,
     ) -> Result<HashSet<&'a str>> {
-        let code = files.iter().filter(|it| self.is_code(&it.file));
-        let blobs: Vec<_> = code.flat_map(|it| &it.new).collect();
-        for name in blobs.iter().filter_map(|blob| self.read.get(*blob)).flatten() {
+        let code: Vec<_> = files.iter().filter(|it| self.is_code(&it.file)).collect();
+        for name in code.iter().filter_map(|it| self.read.get(it.new.as_ref()?)).flatten() {
             names.remove(name);
         }
         if !names.is_empty() {
-            self.read_blobs(blobs, |held| {
+            self.read_blobs(code, |held| {
                 for name in held {
                     names.remove(name);
                 }
@@ -121,26 +121,31 @@ impl<'a> Code<'a> {
         !PROSE.iter().any(|end| lowercase.ends_with(end)) && !self.layout.holds(file)
     }
 
-    /// `is_enough` is shown the names in each blob that had not been read before.
-    fn read_blobs(
+    /// Reads both sides of `files`. `is_enough` is shown the names in each blob that is new to it.
+    fn read_blobs<'f>(
         &mut self,
-        mut blobs: Vec<&String>,
+        files: impl IntoIterator<Item = &'f FileDiff>,
         mut is_enough: impl FnMut(&[&'a str]) -> bool,
     ) -> Result<()> {
-        let mut seen = HashSet::new();
-        blobs.retain(|blob| !self.read.contains_key(*blob) && seen.insert(*blob));
+        let (mut blobs, mut file_of) = (Vec::new(), HashMap::new());
+        for FileDiff { file, old, new, .. } in files {
+            for blob in old.iter().chain(new) {
+                if !self.read.contains_key(blob) && file_of.insert(blob, file).is_none() {
+                    blobs.push(blob.clone());
+                }
+            }
+        }
         if blobs.is_empty() {
             return Ok(());
         }
-        let blobs: Vec<_> = blobs.into_iter().cloned().collect();
         let mut contents = self.repo.stream_blobs(&blobs, MAX_FILE_BYTES)?;
         for blob in blobs {
             let text = contents.next().context("git stopped early")??.unwrap_or_else(|| {
                 self.unread.insert(blob.clone());
                 Vec::new()
             });
-            let held =
-                self.find_whole_words(files::source_text(&text).unwrap_or_default().as_bytes());
+            let held = self
+                .find_whole_words(file_of[&blob], &files::source_text(&text).unwrap_or_default());
             if is_enough(self.read.entry(blob).or_insert(held)) {
                 break;
             }
@@ -149,13 +154,20 @@ impl<'a> Code<'a> {
     }
 
     /// A name that only comments still mention has left the code.
-    fn find_whole_words(&self, text: &[u8]) -> Vec<&'a str> {
+    fn find_whole_words(&self, file: &str, text: &str) -> Vec<&'a str> {
+        let bytes = text.as_bytes();
         let continues =
-            |at: usize| text.get(at).is_some_and(|c| c.is_ascii_alphanumeric() || *c == b'_');
+            |at: usize| bytes.get(at).is_some_and(|c| c.is_ascii_alphanumeric() || *c == b'_');
+        let line_ends =
+            LazyCell::new(|| Vec::from_iter(text.match_indices(LINE_ENDS).map(|(at, _)| at)));
+        let is_in_block = LazyCell::new(|| within_blocks(text.split(LINE_ENDS)));
         let is_in_comment = |at: usize| {
-            let near = &text[at.saturating_sub(MAX_COMMENT_BYTES)..at];
-            let line_start = &near[near.rfind_byteset("\r\n").map_or(0, |end| end + 1)..];
-            opens_comment("", &line_start.to_str_lossy())
+            let near = &bytes[at.saturating_sub(MAX_COMMENT_BYTES)..at];
+            let line_start =
+                near[near.rfind_byteset("\r\n").map_or(0, |end| end + 1)..].to_str_lossy();
+            opens_comment(file, &line_start)
+                && (!is_starred(file, &line_start)
+                    || is_in_block[line_ends.partition_point(|end| *end < at)])
         };
         let mut found = HashSet::new();
         for hit in self.finder.find_overlapping_iter(text) {

@@ -123,3 +123,15 @@ fn a_pull_request_is_blamed_only_for_what_it_removes() {
     assert_eq!(super::ids(&report["stale"]), ["rule"]);
     assert_eq!(report["stale"][0]["note"], "`roundHalf` is gone");
 }
+
+#[test]
+fn code_that_starts_like_a_comment_still_holds_a_name() {
+    let world = world_with_a_cited_name();
+    commit(&world, "src/größe a.js", "class Totals {\n  * roundHalf() {}\n}");
+    assert_eq!(stale(&world, "."), Value::Null);
+    world.write("src/round.h", "# define roundHalf(x) x");
+    commit(&world, "src/größe a.js", "/**\r\n * It was roundHalf.\r\n */");
+    assert_eq!(stale(&world, "."), Value::Null);
+    commit(&world, "src/round.h", "");
+    assert_eq!(stale(&world, "."), json!({ "names": ["roundHalf"] }));
+}
