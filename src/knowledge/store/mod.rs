@@ -119,6 +119,12 @@ impl Store {
         self.scan.remove_temporary_files();
     }
 
+    /// The result changes whenever a file is saved, even if its entry reads the same. It is `None`
+    /// while that cannot be relied on.
+    pub fn stamp(&self) -> Option<u64> {
+        self.scan.found.iter().try_fold(0, |sum: u64, found| Some(sum.wrapping_add(found.stamp?)))
+    }
+
     /// The result changes whenever any entry does.
     pub fn revision(&self) -> u64 {
         self.revisions().iter().copied().fold(0, u64::wrapping_add)

@@ -1,9 +1,9 @@
 //! Works out, for one commit, which of the entries' paths and names are gone.
 //!
-//! The last survey saves most of the work: an entry is looked at again only if it has changed, or
+//! The last survey saves most of the work: an entry is looked at again only if it was edited, or
 //! if one of its names has left or entered the code since.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs;
 
 use anyhow::Result;
@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::code::Code;
 use super::names;
 use crate::git::{FileDiff, Repo};
-use crate::knowledge::{Entry, PathSet, Store, paths};
+use crate::knowledge::{Entry, PathSet, Store, blobs, paths};
 
 /// Git compares each file of each commit with every folder that it is asked about.
 const MOST_FOLDERS: usize = 100;
@@ -22,9 +22,9 @@ const MOST_FOLDERS: usize = 100;
 #[derive(Default, Serialize, Deserialize)]
 pub struct StaleSurvey {
     commit: String,
-    store_revision: u64,
-    /// The revisions of the entries that were looked at.
-    entries: HashSet<u64>,
+    store_stamp: Option<u64>,
+    /// For the revision of each entry that cites names, the commit at which it was last edited.
+    edited_at: HashMap<u64, String>,
     /// The key is an entry's revision.
     pub gone_names: HashMap<u64, Vec<String>>,
     pub paths: HashMap<String, PathState>,
@@ -40,6 +40,9 @@ pub enum PathState {
     NeverCommitted,
 }
 
+/// An entry, with the names that it cites.
+type Citing<'a> = (&'a Entry, BTreeSet<String>);
+
 /// What a survey looks at.
 pub struct Subject<'a> {
     pub repo: &'a Repo,
@@ -51,7 +54,7 @@ pub struct Subject<'a> {
 
 impl StaleSurvey {
     pub fn is_current(&self, head: &str, store: &Store) -> bool {
-        self.commit == head && self.store_revision == store.revision()
+        self.commit == head && self.store_stamp.is_some() && self.store_stamp == store.stamp()
     }
 
     pub fn updated(self, subject: &Subject) -> Result<Self> {
@@ -60,11 +63,14 @@ impl StaleSurvey {
         let files = repo.files_at(head, &[])?;
         // Git may have collected the last survey's commit as garbage.
         let last = if repo.commit(&self.commit).is_some() { self } else { Self::default() };
+        let extensions = files.iter().filter_map(|it| Some(it.file.rsplit_once('.')?.1)).collect();
+        let cited = entries.par_iter().map(|it| (*it, names::cited_by(it, &extensions)));
+        let citing = last_edits(subject, cited.filter(|(_, names)| !names.is_empty()).collect())?;
         Ok(Self {
             commit: head.to_owned(),
-            store_revision: store.revision(),
-            entries: entries.iter().map(|entry| entry.revision()).collect(),
-            gone_names: last.gone_names_now(subject, &entries, &files)?,
+            store_stamp: store.stamp(),
+            edited_at: citing.iter().map(|(edit, (it, _))| (it.revision(), edit.clone())).collect(),
+            gone_names: last.gone_names_now(subject, &citing, &files)?,
             paths: last.paths_now(subject, &entries, &files)?,
         })
     }
@@ -72,37 +78,33 @@ impl StaleSurvey {
     fn gone_names_now(
         &self,
         subject: &Subject,
-        entries: &[&Entry],
+        citing: &[(String, Citing)],
         files: &[FileDiff],
     ) -> Result<HashMap<u64, Vec<String>>> {
-        let extensions = files.iter().filter_map(|it| Some(it.file.rsplit_once('.')?.1)).collect();
-        let cited: Vec<_> =
-            entries.par_iter().map(|entry| (*entry, names::cited_by(entry, &extensions))).collect();
-        let all_names = cited.iter().flat_map(|(_, names)| names);
+        let all_names = citing.iter().flat_map(|(_, (_, names))| names);
         let mut code = Code::new(subject.repo, subject.store.layout(), all_names)?;
-        let since = if self.entries.is_empty() { subject.head } else { &self.commit };
+        let since = if self.edited_at.is_empty() { subject.head } else { &self.commit };
         let recent = code.losses(since, subject.head)?;
 
         let mut gone = HashMap::new();
-        let mut suspects = HashMap::new();
-        for (entry, names) in cited.iter().filter(|(_, names)| !names.is_empty()) {
+        let (mut suspects, mut commits) = (Vec::new(), Vec::new());
+        for (edit, (entry, names)) in citing {
             let revision = entry.revision();
             let were_gone = self.gone_names.get(&revision);
-            let has_changed = !self.entries.contains(&revision)
+            let has_changed = self.edited_at.get(&revision) != Some(edit)
                 || names.iter().any(|name| recent.was_removed(name))
                 || were_gone.into_iter().flatten().any(|name| recent.was_added(name));
             if has_changed {
-                suspects.insert(entry.file.as_str(), (revision, names));
+                suspects.push((revision, names));
+                commits.push(edit.as_str());
             } else if let Some(names) = were_gone {
                 gone.insert(revision, names.clone());
             }
         }
 
         let mut removed = Vec::new();
-        let edits = last_edits(subject, suspects.keys().copied().collect())?;
-        let commits = Vec::from_iter(edits.iter().map(|(commit, _)| commit.as_str()));
         code.losses_since_each(&commits, subject.head, |place, losses| {
-            let (revision, names) = suspects[edits[place].1];
+            let (revision, names) = suspects[place];
             let names = names.iter().filter(|name| losses.was_removed(name));
             removed.extend(names.map(|name| (revision, name.as_str())));
         })?;
@@ -149,13 +151,30 @@ impl StaleSurvey {
     }
 }
 
-/// The entries' `files`, each after the commit at which it was last edited. To confirm an entry is
-/// to edit it. A file that is private or uncommitted goes by the time at which it was saved.
-fn last_edits<'a>(subject: &Subject, files: HashSet<&'a str>) -> Result<Vec<(String, &'a str)>> {
+/// Each of `entries` after the commit at which it was last edited. To confirm an entry is to edit it,
+/// but to move it is not. One that is private or uncommitted goes by the time at which it was saved.
+fn last_edits<'a>(
+    subject: &Subject,
+    entries: Vec<Citing<'a>>,
+) -> Result<Vec<(String, Citing<'a>)>> {
     let (repo, layout) = (subject.repo, subject.store.layout());
-    let is_local =
-        |file: &&str| layout.is_private_file(file) || subject.uncommitted.contains(*file);
-    let (local, mut committed): (HashSet<_>, HashSet<_>) = files.into_iter().partition(is_local);
+    let mut uncommitted = Vec::new();
+    if !subject.uncommitted.is_empty() {
+        uncommitted = blobs::diff(repo, layout, &["diff-index", subject.head])?;
+    }
+    // The key is the entry's file in the commit that the log has reached.
+    let (mut committed, mut local) = (HashMap::new(), Vec::new());
+    for citing in entries {
+        let file = &citing.0.file;
+        if let Some(origin) = moved_from(file, &uncommitted) {
+            committed.insert(origin, citing);
+        } else if layout.is_private_file(file) || subject.uncommitted.contains(file) {
+            let saved = fs::metadata(repo.root.join(file)).and_then(|it| it.modified());
+            local.extend(saved.ok().and_then(|it| Some((Timestamp::try_from(it).ok()?, citing))));
+        } else {
+            committed.insert(file.clone(), citing);
+        }
+    }
     let mut edits = Vec::new();
 
     if !committed.is_empty() {
@@ -163,27 +182,35 @@ fn last_edits<'a>(subject: &Subject, files: HashSet<&'a str>) -> Result<Vec<(Str
         while !committed.is_empty()
             && let Some(commit) = log.next().transpose()?
         {
-            for file in commit.changes.iter().filter_map(|change| committed.take(&*change.file)) {
-                edits.push((commit.sha.clone(), file));
+            for FileDiff { file, .. } in commit.changes.iter().filter(|it| it.new.is_some()) {
+                let Some(citing) = committed.remove(file) else { continue };
+                match moved_from(file, &commit.changes) {
+                    Some(origin) => _ = committed.insert(origin, citing),
+                    None => edits.push((commit.sha.clone(), citing)),
+                }
             }
         }
     }
 
-    let saved_at =
-        |file| Timestamp::try_from(fs::metadata(repo.root.join(file)).ok()?.modified().ok()?).ok();
-    let mut local: Vec<_> = local.into_iter().filter_map(|it| Some((saved_at(it)?, it))).collect();
-    local.sort_unstable();
+    local.sort_unstable_by_key(|(saved, _)| *saved);
     if !local.is_empty() {
         let mut log = repo.log([subject.head]).options(["--first-parent"]).read()?;
         while !local.is_empty()
             && let Some(commit) = log.next().transpose()?
         {
-            while let Some((_, file)) = local.pop_if(|(saved, _)| *saved >= commit.committed) {
-                edits.push((commit.sha.clone(), file));
+            while let Some((_, citing)) = local.pop_if(|(saved, _)| *saved >= commit.committed) {
+                edits.push((commit.sha.clone(), citing));
             }
         }
     }
     Ok(edits)
+}
+
+/// The deleted file that had the very contents with which `changes` add `file`.
+fn moved_from(file: &str, changes: &[FileDiff]) -> Option<String> {
+    let added = changes.iter().find(|it| it.old.is_none() && it.file == file)?;
+    let deleted = changes.iter().find(|it| it.new.is_none() && it.old == added.new)?;
+    Some(deleted.file.clone())
 }
 
 /// Those of `patterns` that cover a file which a commit in `range` deleted, each with the path to

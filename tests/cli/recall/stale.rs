@@ -135,3 +135,39 @@ fn code_that_starts_like_a_comment_still_holds_a_name() {
     commit(&world, "src/round.h", "");
     assert_eq!(stale(&world, "."), json!({ "names": ["roundHalf"] }));
 }
+
+/// The marks, which must be the same in a new clone, where nothing is cached.
+#[track_caller]
+fn stale_in_any_clone(world: &World) -> Value {
+    let clone = format!("../{}", world.git("rev-parse HEAD"));
+    world.git(&format!("clone . {clone}"));
+    assert_eq!(stale(world, "."), stale(world, &clone));
+    stale(world, ".")
+}
+
+#[test]
+fn an_edit_that_leaves_the_entrys_meaning_alone_clears_a_name_in_every_clone() {
+    let world = world_with_a_cited_name();
+    world.run("confirm rule").success();
+    world.commit_all("Confirm");
+    commit(&world, "src/größe a.js", "");
+    assert_eq!(stale_in_any_clone(&world), json!({ "names": ["roundHalf"] }));
+    world.run("confirm rule").success();
+    assert_eq!(stale(&world, "."), Value::Null);
+    world.commit_all("Confirm on the same day");
+    assert_eq!(stale_in_any_clone(&world), Value::Null);
+    world.git("reset --hard HEAD~");
+    assert_eq!(stale(&world, "."), json!({ "names": ["roundHalf"] }));
+}
+
+#[test]
+fn moving_an_entry_is_no_edit() {
+    let world = world_with_a_cited_name();
+    commit(&world, "src/größe a.js", "");
+    for (from, to) in [("rule", "moved"), ("moved", "again")] {
+        world.git(&format!("mv .ai/decisions/{from}.md .ai/decisions/{to}.md"));
+        assert_eq!(stale(&world, "."), json!({ "names": ["roundHalf"] }));
+        world.commit_all("Move");
+        assert_eq!(stale_in_any_clone(&world), json!({ "names": ["roundHalf"] }));
+    }
+}
