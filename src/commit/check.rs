@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::knowledge::check::{self, CheckReport};
-use crate::knowledge::{Problem, Store};
+use crate::knowledge::{Problem, Store, export};
 use crate::project::Project;
 use crate::rules::{self, ALLOW, MOST_RULES};
 
@@ -21,10 +21,11 @@ pub fn working_tree(project: &Project) -> Result<CheckReport> {
     Ok(report)
 }
 
-/// Checks the entries that the next commit changes, and the lines that it adds.
+/// Checks the entries and exports that the next commit changes, and the lines that it adds.
 pub fn staged(project: &Project) -> Result<CheckReport> {
     let (report, violations) = rayon::join(|| check::staged(project), || rules::staged(project));
     let mut report = report?;
+    report.problems.extend(export::staged_problems(project));
     for violation in violations? {
         let line = violation.line;
         let message = format!("line {line}: {violation}; change it, or excuse it with `{ALLOW}`");

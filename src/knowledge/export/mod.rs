@@ -14,7 +14,7 @@ use self::block::List;
 pub use self::block::without_export;
 pub use self::target::Target;
 use super::{Entry, Layout, Problem, Store, blobs};
-use crate::git::Repo;
+use crate::git::{FileDiff, Repo};
 use crate::project::Project;
 use crate::state::files;
 
@@ -66,6 +66,20 @@ pub fn problems(project: &Project) -> Result<Vec<Problem>> {
     Ok(problems)
 }
 
+/// A warning for each file of an export that the next commit changes, but not to match its entries.
+pub fn staged_problems(project: &Project) -> Vec<Problem> {
+    let mut problems = Vec::new();
+    for export in Export::present(project).unwrap_or_default() {
+        let name = export.target.name();
+        let message = format!(
+            "it does not match the staged entries; run `kontext export {name}` and stage that"
+        );
+        let behind = export.behind_in_index().unwrap_or_default();
+        problems.extend(behind.iter().map(|file| Problem::warning(file, &message)));
+    }
+    problems
+}
+
 /// Whether the export for `target`, as it is on disk, has the entry with this title and these paths.
 pub fn holds(root: &Path, target: Target, title: &str, paths: &[String]) -> bool {
     let file = root.join(target.file(&target.scope(paths)));
@@ -99,6 +113,32 @@ impl<'a> Export<'a> {
             self.own_files().into_iter().filter(|file| !documents.contains_key(file)).collect();
         for (file, document) in documents {
             if !self.is_current(&self.read(&file)?, &document) {
+                behind.push(file);
+            }
+        }
+        Ok(behind)
+    }
+
+    /// The entries are read only when the export has a staged change.
+    fn behind_in_index(&self) -> Result<Vec<String>> {
+        let general = self.general_in_index()?;
+        let folder = self.target.folder().map(|(folder, _)| folder);
+        let written = ["diff", "--cached", "--diff-filter=AM"];
+        let written = self.repo.raw_diff(&written, &[folder.unwrap_or(&general)])?;
+        if written.is_empty() {
+            return Ok(Vec::new());
+        }
+        let entries = blobs::all_staged(self.repo, &Layout::of(self.project)?)?;
+        let (documents, _) = self.documents(&entries)?;
+        let objects: Vec<_> = written.iter().filter_map(|it| it.new.clone()).collect();
+        let texts = self.repo.stream_blobs(&objects, files::MAX_TEXT_BYTES)?;
+        let mut behind = Vec::new();
+        for (FileDiff { file, .. }, text) in written.into_iter().zip(texts) {
+            let text = String::from_utf8(text?.unwrap_or_default())?;
+            let name = if file == general { &self.target.file(&[]) } else { &file };
+            if block::is_in(&text)
+                && !documents.get(name).is_some_and(|it| self.is_current(&text, it))
+            {
                 behind.push(file);
             }
         }
@@ -236,8 +276,7 @@ impl<'a> Export<'a> {
     /// Stages the whole export, with what a run that was cut short has written. A team that does not
     /// track its export has nothing to stage.
     fn stage(&self) -> Result<()> {
-        let general = self.locate(&self.target.file(&[]))?;
-        let general = general.strip_prefix(&self.repo.root)?.to_string_lossy();
+        let general = self.general_in_index()?;
         let staged = self.repo.feed(["cat-file", "blob", &format!(":{general}")], b"");
         let staged = String::from_utf8(staged.unwrap_or_default())?;
         if block::find(&staged)?.is_none() {
@@ -253,6 +292,12 @@ impl<'a> Export<'a> {
         let text = self.read(&general)?.replace("\r\n", "\n");
         let ours = block::find(&text)?.map_or("", |found| &text[found]);
         self.repo.edit_staged(&general, |_| Ok(self.with_block(&staged, "", ours)?.into_bytes()))
+    }
+
+    /// Git's name for the general file, or for the one that it links to.
+    fn general_in_index(&self) -> Result<String> {
+        let general = self.locate(&self.target.file(&[]))?;
+        Ok(general.strip_prefix(&self.repo.root)?.to_string_lossy().into_owned())
     }
 
     /// Links are followed, as `AGENTS.md` often is one, but never out of the work tree.

@@ -29,6 +29,7 @@ use self::candidate::Candidate;
 use self::known::Place;
 use self::pending::Outcomes;
 use crate::config::MCP_AGENT;
+use crate::knowledge::export;
 use crate::knowledge::format::problem::Problem;
 use crate::knowledge::store::Store;
 use crate::knowledge::store::scan::Scan;
@@ -200,17 +201,21 @@ impl<'a> Inbox<'a> {
         self.ensure_not_elsewhere(typed, Place::Inbox)?;
         let listing = self.list();
         let chosen = listing.find_all(typed)?;
-        for Candidate { entry, promoted_to, .. } in &chosen {
+        for Candidate { entry, promoted_to, retires, .. } in &chosen {
             let file = promoted_to.as_deref().unwrap_or_default();
+            let undo = if retires.is_some() { "git checkout HEAD --" } else { "git rm -f" };
             ensure!(
                 promoted_to.is_none(),
-                "{} is already promoted\nhint: `git rm -f {file}` takes that back",
+                "{} is already promoted\nhint: `{undo} {file}` takes that back",
                 entry.id
             );
         }
-        chosen
-            .iter()
-            .try_for_each(|candidate| self.shift(&candidate.entry.id, WAITING, DROPPED))?;
+        let ids: HashSet<_> = chosen.iter().map(|candidate| &candidate.entry.id).collect();
+        ids.iter().try_for_each(|id| self.shift(id, WAITING, DROPPED))?;
+        // A promotion that was thrown away has left its text in the staged exports.
+        if self.dropped().iter().any(|it| it.promoted_to.is_some() && ids.contains(&it.entry.id)) {
+            export::refresh(self.project);
+        }
         Ok(chosen)
     }
 

@@ -273,3 +273,22 @@ fn a_merge_conflict_in_the_teams_own_text_is_left_to_them() {
         assert_eq!(world.read("AGENTS.md"), before);
     }
 }
+
+#[test]
+fn a_discarded_promotion_is_noticed_in_the_staged_export_and_leaves_it_when_dropped() {
+    let world = recorded();
+    for tool in ["cursor", "agents-md"] {
+        world.run(&format!("export {tool}")).success();
+    }
+    world.commit_all("Export");
+    world.propose("drop-the-vendor", "paths: [README.md]", "Unannounced.");
+    let promoted = world.run("promote vendor --json").success().json();
+    world.run("check --staged --strict").success();
+    world.git(&format!("rm -f {}", promoted[0]["file"]));
+    let report = world.run("check --staged").success().stdout;
+    for warning in ["warning: AGENTS.md", "warning: .cursor/rules/kontext/readme"] {
+        assert_has(&report, warning);
+    }
+    world.run("inbox drop vendor").success();
+    assert_eq!(world.git("status --porcelain"), "");
+}

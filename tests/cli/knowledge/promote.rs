@@ -214,3 +214,16 @@ fn an_entry_that_is_renamed_before_its_commit_does_not_return() {
         assert!(world.inbox().is_empty() && names_in(&world, ".git/kontext/inbox").is_empty());
     }
 }
+
+#[test]
+fn the_way_to_take_a_retirement_back_keeps_the_entry() {
+    let world = with_store();
+    world.record("use-floats", "", "Why.");
+    world.commit_all("Step");
+    world.propose("so-wrong", "retires: use-floats", "They drift.");
+    world.run("promote so-wrong").success();
+    let refused = world.run("inbox drop so-wrong").failure().stderr;
+    world.git(refused.split('`').nth(1).unwrap().trim_start_matches("git "));
+    world.run("inbox drop so-wrong").success();
+    assert_eq!(in_force(&world), ["use floats"]);
+}
