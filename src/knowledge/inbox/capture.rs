@@ -100,7 +100,6 @@ pub fn capture(inbox: &Inbox, capture: Capture) -> Result<Captured> {
         let id = candidate.entry.id.clone();
         let kept = || format!("the capture is in the inbox as {id}, but was not promoted");
         promoted = promote::promote(inbox, &[&id], Rivals::Retire).with_context(kept)?.pop();
-        inbox.forget(&id, &inbox.lock()?)?;
     }
     if let Some(promoted) = &mut promoted {
         candidate.entry.id.clone_from(&promoted.entry.id);

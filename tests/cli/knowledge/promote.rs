@@ -227,3 +227,12 @@ fn the_way_to_take_a_retirement_back_keeps_the_entry() {
     world.run("inbox drop so-wrong").success();
     assert_eq!(in_force(&world), ["use floats"]);
 }
+
+#[test]
+fn a_capture_that_was_promoted_at_once_comes_back_if_thrown_away() {
+    let world = with_store();
+    decide(&world, "Keep me", "--promote");
+    assert!(world.inbox().is_empty());
+    world.git("reset --hard");
+    assert_eq!(world.inbox_titles(), ["Keep me"]);
+}
