@@ -124,8 +124,10 @@ pub fn run(Args { action, filter, json }: Args) -> Result<()> {
         },
         Action::Show { id } => one(inbox.find(&id)?, Candidate::to_string),
         Action::Edit { id } => {
-            let (edited, masked) = knowledge::edit(&project, &id)?;
-            masked.inspect(|masked| warning!("{masked}"));
+            let (edited, warnings) = knowledge::edit(&project, &id)?;
+            for warning in warnings {
+                warning!("{warning}");
+            }
             one(edited, Candidate::summary)
         }
         Action::Drop { ids } => {

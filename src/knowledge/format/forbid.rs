@@ -8,6 +8,9 @@ use serde::{Deserialize, Deserializer, Serialize};
 use super::front_matter::{Writer, scalar, split_list};
 use super::paths;
 
+/// Of all doubts about an entry, this alone is an error: the team relies on a rule that stops nothing.
+pub(crate) const UNREADABLE_RULES: &str = "its `forbid` is ignored; it must be one list of rules, each \
+                                           with `code` or `command`, and perhaps `except`";
 const LONGEST_PATTERN: usize = 500;
 const LARGEST_COMPILED: usize = 1 << 20;
 const TOO_LARGE: &str = "a `forbid` pattern is too large\nhint: keep it under 500 bytes, and write \

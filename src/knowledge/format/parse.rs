@@ -7,7 +7,7 @@ use std::io::Read;
 use anyhow::{Result, ensure};
 
 use super::entry::{Entry, MAX_ENTRY_BYTES, tidy_body, too_large};
-use super::forbid::Forbid;
+use super::forbid::{Forbid, UNREADABLE_RULES};
 use super::front_matter::FrontMatter;
 use super::kind::{Kind, Status};
 use super::prose::Facts;
@@ -183,11 +183,13 @@ impl Entry {
             ("when", "one line of text"),
             ("importance", "one whole number from 1 to 5"),
             ("checked", "one date, written as YYYY-MM-DD"),
-            ("forbid", "one list of rules, each with `code` or `command`, and perhaps `except`"),
         ] {
             if front.has(key) {
                 self.doubts.push(format!("its `{key}` is ignored; it must be {expected}"));
             }
+        }
+        if front.has("forbid") {
+            self.doubts.push(UNREADABLE_RULES.into());
         }
     }
 

@@ -14,12 +14,14 @@ use super::capture;
 use crate::config::Visibility;
 use crate::digest::name_for;
 use crate::knowledge::format::entry::Entry;
+use crate::knowledge::store::check;
+use crate::knowledge::store::repo_files::RepoFiles;
 use crate::knowledge::upkeep;
 use crate::project::Project;
 use crate::state::files;
 
-/// Waits for the editor that git would use. Returns the candidate as it now is, and any warning.
-pub fn edit(project: &Project, typed: &str) -> Result<(Candidate, Option<String>)> {
+/// Waits for the editor that git would use. Returns the candidate as it now is, and any warnings.
+pub fn edit(project: &Project, typed: &str) -> Result<(Candidate, Vec<String>)> {
     let inbox = Inbox::open(project)?;
     let before = inbox.find(typed)?;
     let id = &before.entry.id;
@@ -48,9 +50,15 @@ pub fn edit(project: &Project, typed: &str) -> Result<(Candidate, Option<String>
     }
     let visibility = if before.is_private() { Visibility::Private } else { written.visibility };
     let mut after = Candidate { entry, visibility, ..before.clone() };
-    let mut warning = None;
+    let mut warnings = Vec::new();
     if after != before {
-        warning = capture::check_and_mask(project, &mut after).with_context(kept)?;
+        warnings.extend(capture::check_and_mask(project, &mut after).with_context(kept)?);
+        for problem in check::within_entry(&after.entry, &RepoFiles::load(project.repo()?)?) {
+            if problem.is_error() {
+                return Err(anyhow::Error::msg(problem.message).context(kept()));
+            }
+            warnings.push(problem.message);
+        }
         let edited = after;
         let saved = inbox.amend(id, |current| {
             (current.entry, current.visibility) = (edited.entry, edited.visibility);
@@ -65,5 +73,5 @@ pub fn edit(project: &Project, typed: &str) -> Result<(Candidate, Option<String>
         })?;
     }
     fs::remove_file(&draft)?;
-    Ok((after, warning))
+    Ok((after, warnings))
 }

@@ -190,10 +190,10 @@ impl Promotion<'_> {
         for other in &linked {
             self.inbox.write(&self.linker.candidates[&other.entry.id])?;
         }
-        let (staged, warnings) = (!self.layout.is_private, links.warnings);
+        let warnings = [links.warnings, candidate.entry.doubts.clone()].concat();
         Ok(Promoted {
             entry,
-            staged,
+            staged: !self.layout.is_private,
             warnings,
             retired,
             before: Before { candidate, files, linked },

@@ -203,12 +203,12 @@ impl<'a> Review<'a> {
     /// Runs the user's editor, which needs the terminal.
     pub fn edit(&mut self) -> Result<String> {
         let (at, id) = self.open()?;
-        let (edited, masked) = edit(self.project, id)?;
+        let (edited, warnings) = edit(self.project, id)?;
         if edited == self.items[at].candidate {
             return Ok("Nothing was changed".to_owned());
         }
         self.record_change(at, edited)?;
-        Ok(masked.map_or("Saved".to_owned(), |masked| format!("Saved; {masked}")))
+        Ok([vec!["Saved".to_owned()], warnings].concat().join("; "))
     }
 
     /// Lets the candidate stand beside the entries that it would supersede.

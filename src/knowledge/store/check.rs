@@ -17,6 +17,7 @@ use super::repo_files::RepoFiles;
 use super::{Store, in_force};
 use crate::git::{FileDiff, Repo};
 use crate::knowledge::format::entry::Entry;
+use crate::knowledge::format::forbid::UNREADABLE_RULES;
 use crate::knowledge::format::parse;
 use crate::knowledge::format::problem::{Problem, Severity};
 use crate::knowledge::format::record_name::{file_stem, number};
@@ -251,7 +252,8 @@ fn twins<'a, K: Eq + std::hash::Hash>(
 
 /// The faults that one entry has by itself.
 pub(crate) fn within_entry(entry: &Entry, repo_files: &RepoFiles) -> Vec<Problem> {
-    let mut warnings = entry.doubts.clone();
+    let (unreadable, mut warnings): (Vec<_>, Vec<_>) =
+        entry.doubts.iter().cloned().partition(|doubt| doubt == UNREADABLE_RULES);
     if entry.is_active() {
         let unmatched = entry.paths.iter().filter(|path| !repo_files.matches(path));
         warnings.extend(unmatched.map(|path| format!("the path {path} matches nothing")));
@@ -261,7 +263,8 @@ pub(crate) fn within_entry(entry: &Entry, repo_files: &RepoFiles) -> Vec<Problem
     }
     let warnings = warnings.iter().map(|message| Problem::warning(&entry.file, message));
     let invalid = entry.forbid.iter().filter_map(|rule| rule.validate(&entry.paths).err());
-    invalid.map(|error| Problem::error(&entry.file, error)).chain(warnings).collect()
+    let errors = invalid.map(|error| error.to_string()).chain(unreadable);
+    errors.map(|error| Problem::error(&entry.file, error)).chain(warnings).collect()
 }
 
 impl CheckReport {

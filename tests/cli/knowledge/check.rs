@@ -129,3 +129,10 @@ fn the_exit_status_does_not_depend_on_a_reader() {
         );
     }
 }
+
+#[test]
+fn a_rule_that_cannot_be_read_is_an_error() {
+    let world = with_store();
+    world.record("no-round", "forbid: [{cod: round}]", "Why.");
+    assert!(world.run("check").failure().stdout.contains("its `forbid` is ignored"));
+}

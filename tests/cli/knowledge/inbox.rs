@@ -1,7 +1,7 @@
 use insta::assert_snapshot;
 
 use super::*;
-use crate::world::{Outcome, finish};
+use crate::world::{Outcome, assert_has, finish};
 
 fn edit(world: &World, id: &str, sed: &str) -> Outcome {
     world.program("editor", &format!("sed '{sed}' \"$1\" > \"$1.new\" && mv \"$1.new\" \"$1\""));
@@ -163,4 +163,15 @@ fn an_abandoned_edit_undoes_no_later_change() {
         edit(&world, "cache", "").success();
         assert_eq!(world.inbox()[0]["tags"][0], "new");
     }
+}
+
+#[test]
+fn an_edit_is_refused_for_an_unreadable_rule_and_warned_of_a_doubtful_key() {
+    let world = with_store();
+    decide(&world, "Draft", "");
+    let refused = edit(&world, "draft", "s/^kind: .*/forbid: toFixed/").failure().stderr;
+    assert!(refused.contains("`forbid`") && refused.contains("your text is kept"), "{refused}");
+    let edited = edit(&world, "draft", "s/^forbid: .*/path: src/").success();
+    assert_has(&edited.stderr, "did you mean `paths`?");
+    assert_has(&world.run("promote draft").success().stderr, "did you mean `paths`?");
 }
