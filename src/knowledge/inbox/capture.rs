@@ -83,7 +83,9 @@ pub fn capture(inbox: &Inbox, capture: Capture) -> Result<Captured> {
     }
     let mut warnings = complete_paths(project, &mut candidate.entry)?;
     warnings.extend(check_and_mask(project, &mut candidate)?);
-    warnings.extend(similar(&Known::of(&store, &listing.candidates), &candidate.entry));
+    let known = Known::of(&store, &listing.candidates);
+    warnings.extend(similar(&known, &candidate.entry));
+    known.link_similar(&mut candidate);
     inbox.add_each(std::slice::from_mut(&mut candidate), &store, |candidate, file| {
         // An id spells its title, which the team's subscribers must not learn of a private capture.
         let mut announced = candidate.clone();

@@ -14,6 +14,8 @@ use crate::text::words::{is_subject_word, stem, words};
 
 /// The share of their subject words that two titles have in common when they are about one thing.
 const SAME_SUBJECT: f64 = 0.6;
+/// How many similar titles the reviewer is shown.
+pub(super) const MOST_SIMILAR: usize = 2;
 
 #[derive(Default)]
 pub struct Known {
@@ -93,6 +95,22 @@ impl Known {
         };
         let close = shared.into_iter().map(dice).filter(|(_, dice)| *dice >= SAME_SUBJECT);
         self.best_first(close).filter(|record| record.place != Place::Dropped).collect()
+    }
+
+    /// Notes in `candidate`, for the reviewer, the titles that it resembles or plainly negates.
+    pub fn link_similar(&self, candidate: &mut Candidate) {
+        let similar = self.similar(&candidate.entry.title);
+        let similar = similar.iter().filter(|it| it.is_shareable() && it.status.is_active());
+        for record in similar.take(MOST_SIMILAR) {
+            if candidate.is_linked_to(&record.id) {
+                continue;
+            }
+            if similarity::is_opposite(&candidate.entry.title, &record.title) {
+                candidate.contradicts.push(record.id.clone());
+            } else {
+                candidate.similar.push(record.id.clone());
+            }
+        }
     }
 
     /// The `count` team entries and candidates whose titles `text` has most to do with, the nearest

@@ -9,14 +9,12 @@ use anyhow::Result;
 
 use super::Inbox;
 use super::candidate::Candidate;
-use super::known::{Known, Place, Record};
-use super::similarity::{Vocabulary, is_opposite};
+use super::known::{Known, MOST_SIMILAR, Place, Record};
+use super::similarity::Vocabulary;
 use crate::knowledge::format::entry::Entry;
 use crate::knowledge::store::Store;
 use crate::project::Project;
 use crate::text::terms::Terms;
-
-const MOST_SIMILAR: usize = 2;
 
 /// The default is that of a folder outside any repository, which has no store.
 #[derive(Default)]
@@ -85,18 +83,7 @@ impl Records {
                 finding.contradicts.push(id);
             }
         }
-        let similar = self.known.similar(&finding.entry.title);
-        let similar = similar.iter().filter(|it| it.is_shareable() && it.status.is_active());
-        for record in similar.take(MOST_SIMILAR) {
-            if finding.is_linked_to(&record.id) {
-                continue;
-            }
-            if is_opposite(&finding.entry.title, &record.title) {
-                finding.contradicts.push(record.id.clone());
-            } else {
-                finding.similar.push(record.id.clone());
-            }
-        }
+        self.known.link_similar(finding);
     }
 
     /// A model cannot know the findings of threads that were answered at the same time as its own.

@@ -164,3 +164,14 @@ fn a_quote_from_the_history_is_shown_in_its_commit() {
     world.run("distill --git").success();
     assert_has(&review(&world, (120, 30), "tqq"), "ledger.");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_capture_can_replace_the_entry_that_it_resembles() {
+    let world = with_store();
+    world.record("round-prices-half-up", "date: 2026-01-05", "Why.");
+    world.commit_all("Step");
+    decide(&world, "Round prices half-even", "");
+    review(&world, (120, 30), "rpq");
+    assert_eq!(in_force(&world), ["Round prices half-even"]);
+}
