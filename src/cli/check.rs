@@ -2,6 +2,7 @@ use anyhow::Result;
 
 use super::{Reported, output};
 use crate::commit::check;
+use crate::knowledge::Layout;
 use crate::project::Project;
 use crate::wording::count;
 
@@ -23,6 +24,9 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let project = Project::here()?;
+    if !args.staged {
+        Layout::of(&project)?.ensure_checked_out(project.repo()?)?;
+    }
     let report = if args.staged { check::staged(&project) } else { check::working_tree(&project) }?;
     let (errors, warnings) = (report.errors(), report.problems.len() - report.errors());
     if args.json {

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::output;
 use crate::knowledge::upkeep::{self, Updated};
-use crate::knowledge::{Inbox, Place};
+use crate::knowledge::{Inbox, Layout, Place};
 use crate::project::Project;
 
 #[derive(clap::Args)]
@@ -58,6 +58,7 @@ pub fn retire(RetireArgs { ids, why, json }: RetireArgs) -> Result<()> {
 
 fn project_for(ids: &[impl AsRef<str>]) -> Result<Project> {
     let project = Project::here()?;
+    Layout::of(&project)?.ensure_checked_out(project.repo()?)?;
     Inbox::open(&project)?.ensure_not_elsewhere(ids, Place::Store)?;
     Ok(project)
 }

@@ -31,6 +31,7 @@ pub struct Brief {
 impl Recall<'_> {
     /// `paths` are as typed, and `budget` is in tokens of four bytes of the rendered text.
     pub fn brief(&self, paths: &[impl AsRef<str>], budget: usize) -> Result<Brief> {
+        self.ensure_checked_out()?;
         let paths = paths.iter().filter_map(|path| self.path(path.as_ref()).transpose());
         let paths: Vec<String> = paths.collect::<Result<_>>()?;
         let governing = if paths.is_empty() { Vec::new() } else { self.store.governing(&paths) };

@@ -19,6 +19,7 @@ pub struct Selection {
 impl Recall<'_> {
     /// The newest come first.
     pub fn list(&self, selection: &Selection) -> Result<Vec<Item>> {
+        self.ensure_checked_out()?;
         let paths: Vec<_> =
             selection.paths.iter().map(|it| self.path(it)).collect::<Result<_>>()?;
         // The top of the repository stands for every entry, also for those without paths.

@@ -104,6 +104,10 @@ impl<'a> Recall<'a> {
         &self.store
     }
 
+    pub fn ensure_checked_out(&self) -> Result<()> {
+        self.store.layout().ensure_checked_out(self.repo)
+    }
+
     /// `typed` from the top of the repository, or `None` for the top itself.
     fn path(&self, typed: &str) -> Result<Option<String>> {
         let path = paths::in_repository(self.project, typed)?;

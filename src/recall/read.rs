@@ -24,7 +24,9 @@ pub struct Reading {
 impl Recall<'_> {
     /// `typed` is an id or a part of one, a title, an entry's file, or a decision record's number.
     pub fn read(&self, typed: &str) -> Result<Reading> {
-        let entry = self.find(typed.trim())?;
+        let entry = self
+            .find(typed.trim())
+            .or_else(|missing| self.ensure_checked_out().and(Err(missing)))?;
         let candidate = self.candidate(&entry.id).filter(|_| entry.is_candidate());
         let source = candidate.and_then(|candidate| candidate.source.clone());
         let evidence = candidate.map(|candidate| candidate.evidence.clone()).unwrap_or_default();

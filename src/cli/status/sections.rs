@@ -134,6 +134,9 @@ pub fn store(project: &Project) -> Result<StatusSection> {
     let (store, stale) = (recall.store(), recall.stale_entries().len());
     let (layout, entries) = (store.layout(), store.entries().len());
     let state = match (layout.is_set_up(), layout.is_private) {
+        _ if recall.ensure_checked_out().is_err() => {
+            "not checked out: run `git sparse-checkout add .ai`"
+        }
         (false, _) => "not set up: run `kontext init`",
         (_, true) => "private",
         (_, false) => "shared",

@@ -215,7 +215,7 @@ impl<'a> Export<'a> {
             "a private store exports nothing, since the files would be committed\n\
              hint: give your own agent the entries with `kontext connect`"
         );
-        layout.ensure_set_up()?;
+        layout.ensure_set_up(self.repo)?;
         // The general file is written even when empty, as it shows that the team has this export.
         let mut scopes: BTreeMap<Vec<String>, Vec<&Entry>> = [(Vec::new(), Vec::new())].into();
         for entry in entries.iter().filter(|entry| entry.is_active()) {

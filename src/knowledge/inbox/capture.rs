@@ -71,7 +71,7 @@ pub fn capture(inbox: &Inbox, capture: Capture) -> Result<Captured> {
             "a private capture cannot be promoted\nhint: choose either private or promote"
         );
         project.config.ensure_store_is_known()?;
-        store.layout().ensure_set_up()?;
+        store.layout().ensure_set_up(project.repo()?)?;
     }
     let listing = inbox.list();
     let mut candidate = capture.into_candidate(project)?;

@@ -106,7 +106,7 @@ pub(crate) fn promote_unannounced(
     let store = Store::open(project)?;
     let layout = store.layout();
     project.config.ensure_store_is_known()?;
-    layout.ensure_set_up()?;
+    layout.ensure_set_up(project.repo()?)?;
     let mut promotion = Promotion {
         rivals,
         inbox,

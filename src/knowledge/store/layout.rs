@@ -10,6 +10,7 @@ use anyhow::{Result, bail, ensure};
 
 use crate::config::TEAM_FILE;
 use crate::digest::name_for;
+use crate::git::Repo;
 use crate::knowledge::format::entry::{Entry, MAX_ENTRY_BYTES};
 use crate::knowledge::format::front_matter::FrontMatter;
 use crate::knowledge::format::kind::{Kind, Status};
@@ -75,7 +76,20 @@ impl Layout {
         self.is_private || self.root.join(TEAM_FILE).exists()
     }
 
-    pub fn ensure_set_up(&self) -> Result<()> {
+    /// A store that a sparse checkout leaves out must not pass for an empty one.
+    pub fn ensure_checked_out(&self, repo: &Repo) -> Result<()> {
+        let is_skipped =
+            || repo.run(["ls-files", "-t", "--", TEAM_FILE]).is_ok_and(|it| it.starts_with('S'));
+        ensure!(
+            self.is_set_up() || !is_skipped(),
+            "the team has a store, but this sparse checkout leaves it out\n\
+             hint: run `git sparse-checkout add {STORE_DIR}`"
+        );
+        Ok(())
+    }
+
+    pub fn ensure_set_up(&self, repo: &Repo) -> Result<()> {
+        self.ensure_checked_out(repo)?;
         ensure!(
             self.is_set_up(),
             "this repository has no store to promote into\nhint: run `kontext init`, or `kontext init --private` to keep the store out of git"

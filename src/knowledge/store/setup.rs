@@ -39,12 +39,9 @@ pub struct SetUp {
 pub fn set_up(project: &Project, private: bool) -> Result<SetUp> {
     project.config.ensure_store_is_known()?;
     let (repo, mut layout) = (project.repo()?, Layout::of(project)?);
-    let is_left_out = repo.run(["ls-files", "-t", "--", TEAM_FILE])?.starts_with('S');
-    ensure!(
-        private || layout.is_set_up() || !is_left_out,
-        "the team has a store, but this sparse checkout leaves it out\n\
-         hint: run `git sparse-checkout add {STORE_DIR}`"
-    );
+    if !private {
+        layout.ensure_checked_out(repo)?;
+    }
     let mut settings: Vec<(&str, Value)> = Vec::new();
     if !layout.is_set_up() && project.config.store.exclude.is_none() {
         layout.exclude = foreign_contents(&layout);

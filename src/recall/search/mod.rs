@@ -168,9 +168,9 @@ impl Recall<'_> {
         let (mut hits, mut all, mut matched) = (Hits::default(), Vec::new(), 0);
         for scope in scopes {
             let ranked = match scope {
-                SearchScope::Entries | SearchScope::All => {
-                    Ok(self.search_entries(request, &mut hits.hidden))
-                }
+                SearchScope::Entries | SearchScope::All => self
+                    .ensure_checked_out()
+                    .map(|()| self.search_entries(request, &mut hits.hidden)),
                 SearchScope::Docs => self.search_docs(request, &mut hits.problems),
                 SearchScope::Commits => self.search_commits(request),
                 SearchScope::Threads => self.search_threads(request, &mut hits.problems),

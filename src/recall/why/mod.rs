@@ -61,6 +61,7 @@ impl Recall<'_> {
         let (path, lines) = self.place(typed)?;
         let mut why =
             Why { path: path.clone().unwrap_or_else(|| ".".to_owned()), ..Why::default() };
+        why.problems.extend(self.ensure_checked_out().err().as_ref().map(error::describe));
         why.exists = self.repo.root.join(&why.path).exists();
         if !why.exists {
             let files = RepoFiles::load(self.repo)?;

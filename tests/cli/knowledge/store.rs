@@ -1,6 +1,7 @@
 use std::time::Duration;
 
 use super::*;
+use crate::world::assert_has;
 
 /// What the store says of a title, by way of the warning that a capture gets.
 fn seen(world: &World, title: &str) -> String {
@@ -74,4 +75,32 @@ fn one_side_of_a_link_is_enough() {
     world.write(".ai/decisions/old.md", "# Use tabs\n");
     world.write(".ai/decisions/new.md", "---\nsupersedes: old\n---\n");
     assert!(seen(&world, "Use tabs").contains("is superseded"));
+}
+
+#[test]
+fn a_sparse_checkout_without_the_store_is_named_as_the_cause() {
+    let world = with_store();
+    world.record("round-half-up", "", "Why.");
+    world.commit_all("Step");
+    world.git("sparse-checkout set src");
+    decide(&world, "Waiting", "");
+    let hint = "git sparse-checkout add .ai";
+    for args in [
+        "list",
+        "brief",
+        "search round",
+        "read half-up",
+        "confirm half-up",
+        "check",
+        "promote waiting",
+        "export cursor",
+    ] {
+        assert_has(&world.run(args).failure().stderr, hint);
+    }
+    assert_has(&world.run("why src").success().stderr, hint);
+    assert_has(&world.run("status").stdout, hint);
+    assert_has(&world.mcp().error("ctx_brief", serde_json::json!({})), hint);
+    world.run("check --staged").success();
+    world.git("sparse-checkout add .ai");
+    assert_eq!(in_force(&world), ["round half up"]);
 }
