@@ -30,6 +30,7 @@ use self::known::Place;
 use self::pending::Outcomes;
 use crate::config::MCP_AGENT;
 use crate::knowledge::export;
+use crate::knowledge::format::dates;
 use crate::knowledge::format::problem::Problem;
 use crate::knowledge::store::Store;
 use crate::knowledge::store::scan::Scan;
@@ -120,7 +121,9 @@ impl<'a> Inbox<'a> {
     /// it could be taken for a part of a longer id, as `…-cache` would be for `…-cache-2`.
     pub fn ensure_not_elsewhere(&self, typed: &[impl AsRef<str>], wanted: Place) -> Result<()> {
         let (store, listing, dropped) = (Store::open(self.project), self.list(), self.dropped());
-        for id in typed.iter().map(|it| it.as_ref().trim().trim_start_matches("inbox:")) {
+        let ids = typed.iter().map(|it| it.as_ref().trim().trim_start_matches("inbox:"));
+        // Without a date it is only words, which may well be meant as a part.
+        for id in ids.filter(|id| dates::in_name(id).is_some()) {
             let is_among = |all: &[Candidate]| all.iter().any(|it| it.entry.id == id);
             let is_in = |place: &Place| match place {
                 Place::Store => store.as_ref().is_ok_and(|store| store.has_id(id)),
