@@ -40,6 +40,7 @@ use self::stale::StaleSurvey;
 use self::threads::OnProgress;
 pub use self::threads::Progress;
 pub use self::why::Why;
+use crate::error;
 use crate::git::Repo;
 use crate::knowledge::{Candidate, Entry, Inbox, Store, paths};
 use crate::privacy::mask::Masker;
@@ -106,6 +107,11 @@ impl<'a> Recall<'a> {
 
     pub fn ensure_checked_out(&self) -> Result<()> {
         self.store.layout().ensure_checked_out(self.repo)
+    }
+
+    /// A warning for an answer that draws on more than the entries.
+    pub fn why_entries_are_missing(&self) -> Option<String> {
+        self.ensure_checked_out().err().as_ref().map(error::describe)
     }
 
     /// `typed` from the top of the repository, or `None` for the top itself.

@@ -45,7 +45,8 @@ impl Tool for Query {
         if self.scopes == [SearchScope::Threads] {
             call.ensure_on()?;
         }
-        Recall::for_model(&call.project)?.search_with_fallback(&self).map(Reply::text)
+        let recall = Recall::for_model(&call.project)?;
+        Ok(Reply::warning_of(recall.search_with_fallback(&self)?, recall.why_entries_are_missing()))
     }
 }
 
@@ -78,7 +79,8 @@ impl Tool for Why {
     const IS_READ_ONLY: bool = true;
 
     fn run(self, call: &Call) -> Result<Reply> {
-        Recall::for_model(&call.project)?.why(&self.path).map(Reply::text)
+        let recall = Recall::for_model(&call.project)?;
+        Ok(Reply::warning_of(recall.why(&self.path)?, recall.why_entries_are_missing()))
     }
 }
 

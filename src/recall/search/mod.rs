@@ -142,7 +142,8 @@ impl Recall<'_> {
                 scopes.push(SearchScope::Threads);
             }
             let rest = self.search_in(&scopes, &request)?;
-            (hits.rest, hits.problems) = (rest.best, rest.problems);
+            hits.rest = rest.best;
+            hits.problems.extend(rest.problems);
         }
         Ok(hits)
     }
@@ -168,9 +169,10 @@ impl Recall<'_> {
         let (mut hits, mut all, mut matched) = (Hits::default(), Vec::new(), 0);
         for scope in scopes {
             let ranked = match scope {
-                SearchScope::Entries | SearchScope::All => self
-                    .ensure_checked_out()
-                    .map(|()| self.search_entries(request, &mut hits.hidden)),
+                SearchScope::Entries | SearchScope::All => {
+                    hits.problems.extend(self.why_entries_are_missing());
+                    Ok(self.search_entries(request, &mut hits.hidden))
+                }
                 SearchScope::Docs => self.search_docs(request, &mut hits.problems),
                 SearchScope::Commits => self.search_commits(request),
                 SearchScope::Threads => self.search_threads(request, &mut hits.problems),

@@ -61,7 +61,7 @@ impl Recall<'_> {
         let (path, lines) = self.place(typed)?;
         let mut why =
             Why { path: path.clone().unwrap_or_else(|| ".".to_owned()), ..Why::default() };
-        why.problems.extend(self.ensure_checked_out().err().as_ref().map(error::describe));
+        why.problems.extend(self.why_entries_are_missing());
         why.exists = self.repo.root.join(&why.path).exists();
         if !why.exists {
             let files = RepoFiles::load(self.repo)?;

@@ -88,7 +88,6 @@ fn a_sparse_checkout_without_the_store_is_named_as_the_cause() {
     for args in [
         "list",
         "brief",
-        "search round",
         "read half-up",
         "confirm half-up",
         "check",
@@ -97,7 +96,10 @@ fn a_sparse_checkout_without_the_store_is_named_as_the_cause() {
     ] {
         assert_has(&world.run(args).failure().stderr, hint);
     }
-    assert_has(&world.run("why src").success().stderr, hint);
+    for args in ["search round", "why src"] {
+        assert_has(&world.run(args).success().stderr, hint);
+    }
+    assert_has(&world.mcp().text("ctx_search", serde_json::json!({"query": "round"})), hint);
     assert_has(&world.run("status").stdout, hint);
     assert_has(&world.mcp().error("ctx_brief", serde_json::json!({})), hint);
     world.run("check --staged").success();
