@@ -1,4 +1,6 @@
-//! Stage 3: makes paths relative and hides the remotes.
+//! Stage 3: finds the edits that make paths relative and hide the remotes.
+//!
+//! The next stage applies them, so that the masker reads each turn as it was written.
 
 use jiff::Timestamp;
 
@@ -27,6 +29,7 @@ fn normalised(turn: RawTurn, Admission { outbound, .. }: &Admission) -> Normalis
         TurnKind::Edit => outbound.path_in_repository(&text),
         _ => None,
     };
-    let text = outbound.normalise(path.clone().unwrap_or(text));
+    let is_windows_path = path.is_some() && text.contains('\\');
+    let text = outbound.normalise(if is_windows_path { text.replace('\\', "/") } else { text });
     NormalisedTurn { kind, text, time, fingerprint, path }
 }

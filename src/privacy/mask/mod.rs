@@ -81,6 +81,11 @@ impl Masker {
         Ok(Self { patterns: Patterns::new(secrets)?, names: Names::new(&secrets.names) })
     }
 
+    /// Whether `secrets.redact` has any.
+    pub fn has_patterns(&self) -> bool {
+        !self.patterns.is_empty()
+    }
+
     pub fn mask(&self, text: &str) -> String {
         self.mask_owned(text.to_owned())
     }

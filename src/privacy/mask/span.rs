@@ -52,6 +52,11 @@ impl Class {
         self <= Self::Random
     }
 
+    /// What replaces a span of this class.
+    pub fn mark(self) -> String {
+        mark(self).concat()
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::PrivateKey => "private-key",

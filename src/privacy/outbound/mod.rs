@@ -10,7 +10,7 @@ mod remotes;
 mod replace;
 mod text;
 
-use std::borrow::Cow;
+use std::cmp::Reverse;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
@@ -20,8 +20,9 @@ use serde_json::Value;
 pub use self::ids::alias;
 use self::paths::Paths;
 use self::remotes::Remotes;
+use self::replace::Edit;
 pub use self::text::{Json, Text};
-use super::mask::Masker;
+use super::mask::{Masker, Span};
 use super::places::Places;
 use crate::text::escapes::{without_controls, without_escapes};
 use crate::text::markup::without_injected;
@@ -49,8 +50,32 @@ struct Rewriter {
     remotes: Remotes,
 }
 
-/// Text with its paths shortened and its remotes hidden. It has yet to be masked.
-pub struct Normalised(String);
+/// A text, and the edits that shorten its paths and hide its remotes.
+///
+/// They are applied together with the masker's marks, because an edit inside a secret would keep
+/// the rules from finding it.
+pub struct Normalised {
+    text: String,
+    edits: Vec<Edit>,
+}
+
+impl Rewriter {
+    /// The edits come in no order.
+    fn edits(&self, text: &str, escapes_marks: bool) -> Vec<Edit> {
+        let mut paths = self.paths.shorten(text);
+        // A folder may be named after the remote, so remotes are looked for only between the paths.
+        let starts = [0].into_iter().chain(paths.iter().map(|(path, _)| path.end));
+        let ends = paths.iter().map(|(path, _)| path.start).chain([text.len()]);
+        let mut remotes = Vec::new();
+        for (start, end) in starts.zip(ends) {
+            for (range, mark) in self.remotes.hide(&text[start..end], escapes_marks) {
+                remotes.push((start + range.start..start + range.end, mark));
+            }
+        }
+        paths.extend(remotes);
+        paths
+    }
+}
 
 impl Outbound<OwnAgent> {
     pub fn to_own_agent(masker: Arc<Masker>) -> Self {
@@ -66,7 +91,7 @@ impl Outbound<Outsider> {
 
     /// The absolute `path` from the top of the repository, if it lies in there.
     pub fn path_in_repository(&self, path: &str) -> Option<String> {
-        let shortened = self.rewriter.as_ref()?.paths.shorten(path.into());
+        let shortened = replace::apply(path, &self.rewriter.as_ref()?.paths.shorten(path));
         paths::is_inside(&shortened).then(|| shortened.replace('\\', "/"))
     }
 
@@ -115,19 +140,29 @@ impl<Audience> Outbound<Audience> {
         self.rewrite(text, true)
     }
 
-    fn rewrite(&self, mut text: String, escapes_marks: bool) -> Normalised {
-        if let Some(Rewriter { paths, remotes }) = &self.rewriter
-            && let Cow::Owned(rewritten) =
-                remotes.hide(paths.shorten(text.as_str().into()), escapes_marks)
-        {
-            text = rewritten;
-        }
-        Normalised(text)
+    fn rewrite(&self, text: String, escapes_marks: bool) -> Normalised {
+        let edits = self.rewriter.as_ref().map(|rewriter| rewriter.edits(&text, escapes_marks));
+        Normalised { edits: edits.unwrap_or_default(), text }
     }
 
     /// The second half of [`Self::text`].
-    pub fn mask(&self, text: Normalised) -> Text<Audience> {
-        Text::new(self.masker.mask_owned(text.0))
+    pub fn mask(&self, Normalised { text, mut edits }: Normalised) -> Text<Audience> {
+        if edits.is_empty() {
+            return Text::new(self.masker.mask_owned(text));
+        }
+        // Of two edits with the same range, the first counts. A password that spells the remote must
+        // not come back as the remote, while a listed name or an address may.
+        let (mut credentials, mut others) = (Vec::new(), Vec::new());
+        for Span { range, class } in self.masker.spans(&text) {
+            let marks = if class.is_credential() { &mut credentials } else { &mut others };
+            marks.push((range, class.mark().into()));
+        }
+        edits.splice(..0, credentials);
+        edits.extend(others);
+        edits.sort_by_key(|(range, _)| (range.start, Reverse(range.end)));
+        let edited = replace::apply(&text, &edits);
+        // The user may have written a pattern for a path as a transcript shows it.
+        Text::new(if self.masker.has_patterns() { self.masker.mask_owned(edited) } else { edited })
     }
 
     fn hidden_in(&self, text: &str) -> Vec<String> {
@@ -210,6 +245,24 @@ mod tests {
         for text in ["github.com/shopspring/decimal", "com/acme/Cart.java", "@acme/ui", "acme/a.py"]
         {
             assert_eq!(outbound.text(text).as_str(), text);
+        }
+    }
+
+    #[test]
+    fn a_secret_that_holds_the_remote_is_masked_whole() {
+        let outbound = to_outsider(&["git@git.corp.example:acme/shop.git"], &[]);
+        for (text, sent) in [
+            (
+                "https://x.example/?password=acme.Spruce19d",
+                "https://x.example/?password=[redacted:secret]",
+            ),
+            ("postgres://app:acme@db/shop", "postgres://app:[redacted:secret]@db/shop"),
+            ("PASSWORD=acme/shop!19d", "PASSWORD=[redacted:secret]"),
+            ("ana@git.corp.example.org", "[redacted:email]"),
+            ("ana:hunter22@git.corp.example:22/acme/ledger", "<host>:22/<org>/ledger"),
+            ("deploy@git.corp.example:acme/ledger", "<host>:<org>/ledger"),
+        ] {
+            assert_eq!(outbound.text(text).as_str(), sent);
         }
     }
 

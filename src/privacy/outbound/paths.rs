@@ -1,11 +1,10 @@
 //! Makes paths relative to the repository, the home folder `~`, and a session's temp folder `<tmp>`.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 use anyhow::Result;
 
-use super::replace::{Needles, around_needles, ends_name, is_in_name, run_start};
+use super::replace::{Edit, Needles, around_needles, ends_name, is_in_name, run_start};
 use crate::privacy::places::Places;
 
 /// Where Claude Code makes worktrees. They are usually gone by the time the thread is read.
@@ -51,15 +50,10 @@ impl Paths {
         Ok(Self { needles: Needles::new(&needles)?, kinds })
     }
 
-    pub fn shorten<'a>(&self, text: Cow<'a, str>) -> Cow<'a, str> {
-        around_needles(text, None, &self.needles, |text, found| {
-            let at = found.range();
-            let longest = self.rewrite(text, self.kinds[found.pattern()], at.clone());
-            let (range, replacement) = longest.or_else(|| {
-                // `~/shop-old` begins like the root `~/shop`, and is still in the home folder.
-                let shorter = self.needles.find(text, at.start..at.end - 1)?;
-                self.rewrite(text, self.kinds[shorter.pattern()], shorter.range())
-            })?;
+    pub fn shorten(&self, text: &str) -> Vec<Edit> {
+        around_needles(text, text, &self.needles, |text, found, _| {
+            let kind = self.kinds[found.pattern()];
+            let (range, replacement) = self.rewrite(text, kind, found.range())?;
             Some((range, replacement.into()))
         })
     }

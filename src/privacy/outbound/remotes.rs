@@ -6,13 +6,12 @@
 //! Where a thread itself says `<host>` or `<org>`, that goes out as `<any-host>` or `<any-org>`, so
 //! that it does not come back as the remote.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 use anyhow::Result;
 
 use super::ids;
-use super::replace::{Needles, around_needles, ends_name, is_in_name, run_start};
+use super::replace::{Edit, Needles, around_needles, is_in_name, run_start};
 use crate::git::Remote;
 use crate::privacy::places::Places;
 
@@ -48,8 +47,6 @@ struct Name {
     repositories: Vec<String>,
 }
 
-type Replacement<'a> = Option<(Range<usize>, Cow<'a, str>)>;
-
 impl Remotes {
     pub fn new(places: &Places) -> Result<Self> {
         let own = places.remotes.iter().map(|remote| (remote, true));
@@ -83,13 +80,13 @@ impl Remotes {
     }
 
     /// `escapes_marks` is for a thread's text. A model's answer has to keep its marks.
-    pub fn hide<'a>(&self, text: Cow<'a, str>, escapes_marks: bool) -> Cow<'a, str> {
+    pub fn hide(&self, text: &str, escapes_marks: bool) -> Vec<Edit> {
         if self.names.is_empty() {
-            return text;
+            return Vec::new();
         }
         // An automaton that ignores case itself cannot use SIMD, and is ten times slower.
         let folded = text.to_ascii_lowercase();
-        around_needles(text, Some(&folded), &self.needles, |text, found| {
+        around_needles(text, &folded, &self.needles, |text, found, follows_edit| {
             if let Some(at) = found.pattern().as_usize().checked_sub(self.names.len()) {
                 let name = &self.names[at];
                 let is_literal = escapes_marks && text[found.range()] == name.mark;
@@ -105,7 +102,7 @@ impl Remotes {
             if name.is_host {
                 self.hide_host(name, text, found.range())
             } else {
-                hide_organisation(name, text, found.range())
+                hide_organisation(name, text, found.range(), follows_edit)
             }
         })
     }
@@ -145,7 +142,7 @@ impl Remotes {
         text
     }
 
-    fn hide_host<'a>(&self, host: &'a Name, text: &str, at: Range<usize>) -> Replacement<'a> {
+    fn hide_host(&self, host: &Name, text: &str, at: Range<usize>) -> Option<Edit> {
         let (before, after) = (&text[..at.start], &text[at.end..]);
         let is_hidden = if is_public(&host.text) {
             let path = after.get(1..).filter(|_| after.starts_with([':', '/'])).unwrap_or_default();
@@ -161,10 +158,10 @@ impl Remotes {
         }
         let subdomain = run_start(before, |c| is_in_name(c) || c == '.');
         let mark = match before[subdomain..].trim_matches('.') {
-            "" => Cow::from(&host.mark),
-            _ => Cow::from(format!("<sub>.{}", host.mark)),
+            "" => host.mark.clone(),
+            _ => format!("<sub>.{}", host.mark),
         };
-        Some((login_start(&before[..subdomain])..at.end, mark))
+        Some((login_start(&before[..subdomain])..at.end, mark.into()))
     }
 }
 
@@ -194,11 +191,16 @@ fn is_public(host: &str) -> bool {
     PUBLIC_HOSTS.iter().any(|public| public.eq_ignore_ascii_case(host))
 }
 
-fn hide_organisation<'a>(organisation: &'a Name, text: &str, at: Range<usize>) -> Replacement<'a> {
+fn hide_organisation(
+    organisation: &Name,
+    text: &str,
+    at: Range<usize>,
+    follows_edit: bool,
+) -> Option<Edit> {
     let (before, after) = (&text[..at.start], &text[at.end..]);
     let word = &before[run_start(before, |c| !c.is_whitespace())..];
     // A host that was just replaced has left only the rest of its address in front.
-    let follows_host = word == before && word.starts_with([':', '/']);
+    let follows_host = follows_edit && word == before && word.starts_with([':', '/']);
     let rest = after.strip_prefix('/').or(after.strip_prefix("%2F")).unwrap_or_default();
     let repositories = &organisation.repositories;
     let names_repository = repositories.iter().any(|name| starts_with_name(rest, name));
@@ -206,13 +208,11 @@ fn hide_organisation<'a>(organisation: &'a Name, text: &str, at: Range<usize>) -
     let has_namesake =
         repositories.iter().any(|name| name.eq_ignore_ascii_case(&organisation.text));
     let is_in_url = word.contains("://") && !has_namesake;
-    // The masker takes all of an email address, which a mark in the middle would prevent.
-    let is_in_email = word.contains('@') && !ends_name(after);
-    let is_hidden = (follows_host || names_repository || is_in_url) && !is_in_email;
-    is_hidden.then(|| (at, Cow::from(&organisation.mark)))
+    let is_hidden = follows_host || names_repository || is_in_url;
+    is_hidden.then(|| (at, organisation.mark.clone().into()))
 }
 
-/// Where the login before a host starts. Left behind, the masker would not know it for one.
+/// Where the login before a host starts. It names a person, so it is hidden with the host.
 fn login_start(before: &str) -> usize {
     let Some(login) = before.strip_suffix('@') else { return before.len() };
     let word = run_start(login, |c| !c.is_whitespace());

@@ -1,4 +1,4 @@
-//! Rewrites a text around the places where some fixed strings occur.
+//! Finds and applies edits around the places where some fixed strings occur.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -34,26 +34,52 @@ impl Needles {
     }
 }
 
-/// Lets `rewrite` replace a stretch around each needle. It sees the text that is not yet replaced.
+/// A stretch of a text, and what is to stand in its place.
+pub type Edit = (Range<usize>, Cow<'static, str>);
+
+/// Lets `rewrite` choose an edit around each needle. It sees the text after the last edit, and is
+/// told whether there was one. Where it declines a needle, it is offered a shorter one.
 ///
-/// The needles are looked for in `folded`, if given, which must line up with `text`.
-pub fn around_needles<'a, 'r>(
-    text: Cow<'a, str>,
-    folded: Option<&str>,
+/// The needles are looked for in `folded`, which must line up with `text`.
+pub fn around_needles(
+    text: &str,
+    folded: &str,
     needles: &Needles,
-    rewrite: impl Fn(&str, Match) -> Option<(Range<usize>, Cow<'r, str>)>,
-) -> Cow<'a, str> {
-    let (mut result, mut rest, mut from) = (String::new(), &*text, 0);
-    let haystack = |rest: &str| &folded.unwrap_or(&text)[text.len() - rest.len()..];
-    while let Some(found) = needles.find(haystack(rest), from..rest.len()) {
-        from = found.start() + 1;
-        if let Some((range, replacement)) = rewrite(rest, found) {
-            result.reserve(rest.len());
-            result.extend([&rest[..range.start], &replacement]);
-            (rest, from) = (&rest[range.end..], 0);
+    rewrite: impl Fn(&str, Match, bool) -> Option<Edit>,
+) -> Vec<Edit> {
+    let (mut edits, mut done, mut from) = (Vec::new(), 0, 0);
+    while let Some(longest) = needles.find(&folded[done..], from..text.len() - done) {
+        from = longest.start() + 1;
+        let mut found = longest;
+        let edit = loop {
+            let edit = rewrite(&text[done..], found, done > 0);
+            // `~/shop-old` begins like the root `~/shop`, and is still in the home folder.
+            if edit.is_none()
+                && let Some(shorter) = needles.find(&folded[done..], found.start()..found.end() - 1)
+            {
+                found = shorter;
+            } else {
+                break edit;
+            }
+        };
+        if let Some((range, replacement)) = edit {
+            edits.push((done + range.start..done + range.end, replacement));
+            (done, from) = (done + range.end, 0);
         }
     }
-    if rest.len() == text.len() { text } else { Cow::Owned(result + rest) }
+    edits
+}
+
+/// The `edits` must be in order of their starts. One that lies inside an earlier one is left out.
+pub fn apply(text: &str, edits: &[Edit]) -> String {
+    let (mut edited, mut done) = (String::with_capacity(text.len()), 0);
+    for (range, replacement) in edits {
+        if range.end > done {
+            edited.extend([&text[done..range.start.max(done)], replacement]);
+            done = range.end;
+        }
+    }
+    edited + &text[done..]
 }
 
 pub fn is_in_name(c: char) -> bool {

@@ -27,6 +27,24 @@ fn paths_are_shortened_and_remotes_hidden() {
 }
 
 #[test]
+fn own_patterns_and_names_work_together_with_paths_and_remotes() {
+    let world = World::new();
+    world.git("remote add origin git@github.com:acme/shop.git");
+    let patterns = r"['falcon-db\.acme\.internal', '/Users/ada/clients/\w+', '~/deals/\w+']";
+    let rules = format!("[secrets]\nnames = ['Ada', 'Acme']\nredact = {patterns}\n");
+    world.write(".git/kontext/config.toml", rules);
+    let cases = [
+        ("https://falcon-db.acme.internal/acme", "https://[redacted:custom]/<org>"),
+        ("/Users/ada/clients/globex/a.md", "[redacted:custom]/a.md"),
+        ("/Users/ada/deals/globex/a.md", "[redacted:custom]/a.md"),
+        ("Ada has /Users/ada/work/shop/src/a.rs", "[redacted:name] has src/a.rs"),
+        ("Acme has github.com/acme/shop", "[redacted:name] has <host>/<org>/shop"),
+    ];
+    let shown = world.transcript(cases.map(|(typed, _)| said(typed)).concat());
+    assert_eq!(shown, cases.map(|(_, expected)| format!("Human: {expected}\n")).join("\n"));
+}
+
+#[test]
 fn a_repository_that_the_thread_enters_later_is_obeyed_from_the_start() {
     let world = World::new();
     let client = world.root.join("client");

@@ -36,10 +36,14 @@ impl Patterns {
         })
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.sources.is_empty()
+    }
+
     /// The matches of `secrets.redact`, in no order and with overlaps.
     pub fn find(&self, text: &[u8]) -> Vec<Range<usize>> {
         let mut found = self.rules.find(text);
-        if !self.sources.is_empty() {
+        if !self.is_empty() {
             for slug in slugs(Text(text)) {
                 found.extend(self.find_in_slug(text, slug));
             }
