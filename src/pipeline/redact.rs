@@ -5,6 +5,7 @@
 use super::normalise::NormalisedTurn;
 use super::turns::{Transcript, Turns};
 use crate::privacy::admit::Admission;
+use crate::privacy::mask::Person;
 use crate::privacy::outbound::Masked;
 use crate::sources::{Provenance, Turn, TurnKind};
 
@@ -21,7 +22,7 @@ fn redacted(turn: NormalisedTurn, admission: &Admission, provenance: Option<&Pro
     let NormalisedTurn { kind, text, time, fingerprint, path } = turn;
     let mut text = admission.outbound.mask(text);
     if let Some(provenance) = provenance {
-        text = text.without_people(&provenance.people);
+        text = with_speaker_inline(text).without_people(&provenance.people);
     }
     let text = match kind {
         TurnKind::Human | TurnKind::Agent | TurnKind::Paragraph => text,
@@ -32,6 +33,13 @@ fn redacted(turn: NormalisedTurn, admission: &Admission, provenance: Option<&Pro
         TurnKind::Commit | TurnKind::Rewind | TurnKind::Refused => text.into_one_line(LINE_CHARS),
     };
     Turn { kind, text, time, fingerprint, path }
+}
+
+fn with_speaker_inline(message: Masked) -> Masked {
+    match Person::speaker_end(&message) {
+        Some(end) => Masked::join([message.slice(..end), message.slice(end + 1..)], " "),
+        None => message,
+    }
 }
 
 fn command_line(mut command: Masked) -> Masked {

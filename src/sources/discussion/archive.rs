@@ -115,7 +115,9 @@ impl Archive {
             return Ok(());
         }
         let fingerprint = xxh3_64_with_seed(text.as_bytes(), xxh3_64(message.id.as_bytes()));
-        let speaker = message.speaker.map(|speaker| format!("{}: ", self.cast.add(&[speaker])));
+        // Many rules read a line from its start, so the speaker has a line of their own until the
+        // message is masked.
+        let speaker = message.speaker.map(|speaker| format!("{}:\n", self.cast.add(&[speaker])));
         self.cast.learn(&text);
         self.cast.learn_handles(&text);
         let text = speaker.unwrap_or_default() + &text;

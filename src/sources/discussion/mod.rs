@@ -31,13 +31,13 @@ pub struct Discussion {
 }
 
 impl Discussion {
-    /// The first heading and the first message, unmasked.
+    /// The first heading and the first message, unmasked. Each starts a line, for the masker.
     pub(super) fn title(&self) -> Option<String> {
         let turns = self.clone().batch().ok()?;
         let first = |kind| turns.iter().find(|turn| turn.kind == kind).map(|turn| &*turn.text);
         Some(
             Vec::from_iter([TurnKind::Topic, TurnKind::Paragraph].into_iter().filter_map(first))
-                .join(" › "),
+                .join(" ›\n"),
         )
     }
 

@@ -123,6 +123,23 @@ fn whoever_is_addressed_is_a_person_and_code_with_an_at_sign_is_not() {
 }
 
 #[test]
+fn the_speaker_hides_no_secret_at_the_start_of_a_message() {
+    let world = world();
+    for body in [
+        "| user | password |\n|---|---|\n| ana | Spruce19d |",
+        "user,password\nana,Spruce19d",
+        "name: DB_PASSWORD\nvalue: Spruce19d",
+        "AUTH Spruce19d",
+    ] {
+        let saved = json!({"title": "Seed", "body": body, "author": {"login": "kofi-x"}});
+        world.write("../saved.json", saved.to_string());
+        let masked = format!("Person 1: {}", body.replace("Spruce19d", "[redacted:secret]"));
+        assert_has(&world.transcript_of("../saved.json"), &masked);
+        assert_lacks(&world.sent("../saved.json"), &["Spruce19d"]);
+    }
+}
+
+#[test]
 fn review_json_inside_a_note_loses_its_hunks() {
     let note = format!("The review went like this.\nWe argued.\n\n{INLINE}\nThen we merged.\n");
     let transcript = World::new().pipe("transcript -", note).success().stdout;

@@ -21,6 +21,15 @@ use super::text::Text;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Person(usize);
 
+impl Person {
+    /// Where the first line of `message` ends, if it only names the speaker: "Person 1:".
+    pub fn speaker_end(message: &str) -> Option<usize> {
+        let rest =
+            message.strip_prefix("Person ")?.trim_start_matches(|c: char| c.is_ascii_digit());
+        rest.starts_with(":\n").then(|| message.len() - rest.len() + 1)
+    }
+}
+
 impl fmt::Display for Person {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "Person {}", self.0)
