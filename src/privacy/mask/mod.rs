@@ -60,12 +60,13 @@ pub struct Masker {
 pub fn announces_secret(text: &[u8]) -> bool {
     const SHORT_LINE: usize = 40;
     let text = Text(Text(text).behind(text.len(), 256).trim_ascii_end());
+    let has_colon = text.ends_with_colon(text.len());
     let line = match text.last() {
         None | Some(b'.') => return false,
-        Some(b':') => text.line_behind(text.len(), 3 * SHORT_LINE),
+        Some(_) if has_colon => text.line_behind(text.len(), 3 * SHORT_LINE),
         Some(_) => text.line_behind(text.len(), SHORT_LINE),
     };
-    let is_open = line.ends_with(b":") || line.len() < SHORT_LINE;
+    let is_open = has_colon || line.len() < SHORT_LINE;
     is_open && keywords::holds_label(Text(line))
 }
 

@@ -102,6 +102,16 @@ impl<'a> Text<'a> {
             || self.eat_any(next, &["\\n", "\\r"]).is_some()
     }
 
+    /// Whether what comes before `at` ends with a colon, or with one in emphasis, as `*Name:*` does.
+    pub fn ends_with_colon(self, at: usize) -> bool {
+        self.before(self.run_start(at, 3, is_emphasis)) == b':'
+    }
+
+    /// As [`Text::ends_with_colon`], with a space after it.
+    pub fn is_after_colon(self, at: usize) -> bool {
+        self.before(at) == b' ' && self.ends_with_colon(at - 1)
+    }
+
     /// Whether one of the last `count` words before `at`, on its line, is among `words`.
     pub fn follows(self, at: usize, count: usize, words: &Words) -> bool {
         let mut line = self.line_behind(at, 16 + 10 * count);
@@ -194,6 +204,11 @@ pub fn split_last(text: &[u8], separator: u8) -> Option<(&[u8], &[u8])> {
 
 pub fn is_blank(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t')
+}
+
+/// Markdown and Slack put these around words.
+pub fn is_emphasis(byte: u8) -> bool {
+    matches!(byte, b'*' | b'_')
 }
 
 /// This is a table because comparisons would be mispredicted at every byte of a random string.

@@ -8,7 +8,7 @@ use super::headers::{has_scheme, past_scheme};
 use super::heuristics::{SECRET_WORDS, is_description, is_passphrase, is_sentence};
 use super::labels::{Binding, Label, LabelKind};
 use super::values::Value;
-use crate::privacy::mask::text::{Text, holds, is_blank, is_identifier, words_of};
+use crate::privacy::mask::text::{Text, holds, is_blank, is_emphasis, is_identifier, words_of};
 
 /// The new value of `password = "old" -> "new"`, as a Terraform plan shows a change.
 pub fn replacement(text: Text, kind: LabelKind, old_end: usize) -> Option<Range<usize>> {
@@ -45,16 +45,16 @@ pub fn assigned(text: Text, label: &Label, sign: usize) -> Option<Range<usize>> 
             (sign + 2, Binding::Assigned)
         }
         [b'=', next, ..] if is_tight && !is_blank(*next) => (sign + 1, Binding::Literal),
-        [b':', b'*', b'*'] => (sign + 3, Binding::Assigned),
-        [b'=' | b':', ..] => (sign + 1, Binding::Assigned),
+        [b':', ..] => (past_emphasis(text, label, sign + 1), Binding::Assigned),
+        [b'=', ..] => (sign + 1, Binding::Assigned),
         [b'|', ..] => return cell(text, label, sign + 1),
-        [0xef, 0xbc, 0x9a | 0x9d] => (sign + 3, Binding::Assigned),
+        [0xef, 0xbc, 0x9a | 0x9d] => (past_emphasis(text, label, sign + 3), Binding::Assigned),
         b"%3D" | b"%3d" => (sign + 3, Binding::Literal),
         [b'(', ..] if is_tight => return argument(text, label, sign + 1),
         [b'>', ..] => return element(text, label, sign + 1),
         _ => return None,
     };
-    let start = text.skip_blanks(text.eat_any(after, &["</b>", "</strong>"]).unwrap_or(after));
+    let start = text.skip_blanks(after);
     if let Some(line_end) = continued_below(text, start) {
         let is_block = b"|>\"'".contains(&text.at(start));
         let binding = if is_block { Binding::Literal } else { Binding::Mentioned };
@@ -97,6 +97,19 @@ pub fn assigned(text: Text, label: &Label, sign: usize) -> Option<Range<usize>> 
             let old_end = text.eat(start, "(sensitive value)").unwrap_or(value.range.end);
             replacement(text, label.kind, old_end)
         })
+}
+
+/// Steps over what closes the emphasis of `*Password:* …`.
+fn past_emphasis(text: Text, label: &Label, at: usize) -> usize {
+    let end = text.run_end(at, 3, is_emphasis);
+    // With no such sign before the label, the stars of `password:*** sent` stand for the value.
+    if end > at
+        && text.at(end).is_ascii_whitespace()
+        && text.line_behind(label.keyword.start, 80).contains(&text.at(at))
+    {
+        return end;
+    }
+    text.eat_any(at, &["**", "</b>", "</strong>", "</i>", "</em>"]).unwrap_or(at)
 }
 
 /// `| password | … |`. A cell of several words is a description.
@@ -194,7 +207,7 @@ fn passphrase(text: Text, label: &Label, value: &Value) -> Option<Range<usize>> 
     let is_phrase_label = label.is(text, "passphrase") || label.is(text, "mnemonic");
     // In a shell, the words after `PASSWORD=…` are a command.
     let is_password_field =
-        label.kind == LabelKind::Password && text.is_after(value.range.start, ": ");
+        label.kind == LabelKind::Password && text.is_after_colon(value.range.start);
     if value.is_quoted || !is_phrase_label && !is_password_field {
         return None;
     }

@@ -45,6 +45,7 @@ const ARGUMENTS: &str =
     r#"(?:(?:[ \t]|\\\r?\n)+(?:"[^"\n]*"|'[^'\n]*'|[^\s"'`|;&\\]|\\[^\sn])*)*?(?:[ \t]|\\\r?\n)"#;
 const STRING: &str = r#"(?:"[^"\n]*"|'[^'\n]*')"#;
 const WORD: &str = r#"(?:"[^"\n]*"|'[^'\n]*'|[^\s|]+)"#;
+const COLON: &str = "[*_]*:[*_]*";
 const USER: &str = r"[\w.+@${}/\\-]*";
 const USER_OPTION: &str = r"-(?:[a-zA-Z]*[uUa]|-user|-proxy-user|-auth)[ =]*";
 const READS_SECRET: &str = r"(?:-password-stdin|-with-token|passwd +--stdin|-passphrase-fd|secrets? (?:set|put|create|versions add))";
@@ -91,7 +92,7 @@ pub static IDIOMS: LazyLock<Vec<Idiom>> = LazyLock::new(|| vec![
     ),
     idiom(
         &["login", "log in", "sign in", "credentials", "creds"],
-        &[format!(r"(?: (?:for|to|on|of)(?: [\w.-]+){{1,4}}(?: is| are|:)| is| are| as| with| using|:)? +[\w.@-]+(?: +/ +| with |:){VALUE}[^/]")],
+        &[format!(r"(?: (?:for|to|on|of)(?: [\w.-]+){{1,4}}(?: is| are|{COLON})| is| are| as| with| using|{COLON})? +[\w.@-]+(?: +/ +| with |:){VALUE}[^/]")],
         Mentioned, ["log in with ana / hunter22", "sign in as ana with OAuth2"],
     ),
     idiom(
@@ -280,14 +281,14 @@ pub static IDIOMS: LazyLock<Vec<Idiom>> = LazyLock::new(|| vec![
     ),
     idiom(
         &["zugangsdaten", "identifiants", "credenciales"],
-        &[format!(r" *(?::| sind| sont| son) +[\w.@-]+(?: +/ +|:){VALUE}[^/]")],
+        &[format!(r" *(?:{COLON}| sind| sont| son) +[\w.@-]+(?: +/ +|:){VALUE}[^/]")],
         Mentioned, ["Zugangsdaten: ana / hunter22", "Zugangsdaten: siehe Tresor"],
     ),
     idiom(
         &["recovery code", "recovery codes", "backup code", "backup codes"],
         &[
-            format!(r":?\s+(?<sure>(?:{CODE}\s+)+{CODE})\b"),
-            format!(r"(?: is|:) +{VALUE}"),
+            format!(r"(?:{COLON})?\s+(?<sure>(?:{CODE}\s+)+{CODE})\b"),
+            format!(r"(?: is|{COLON}) +{VALUE}"),
         ],
         Mentioned, ["recovery code: hunter22", "the recovery code is missing"],
     ),

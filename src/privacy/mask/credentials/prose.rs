@@ -93,7 +93,7 @@ fn following(text: Text, label: &Label, after: usize) -> Option<Range<usize>> {
         at = text.run_end(start, 80, |byte| byte > b' ');
         let word = text.ahead(start, at - start);
         if word.is_empty() {
-            let announces = link == Link::Stated || text.before(start) == b':';
+            let announces = link == Link::Stated || text.ends_with_colon(start);
             let secret = if announces { below(text, label, start) } else { None };
             return secret.filter(|it| !is_about_other || is_password_like(text.slice(it)));
         }
@@ -102,7 +102,7 @@ fn following(text: Text, label: &Label, after: usize) -> Option<Range<usize>> {
         }
         let noun = word.strip_suffix(b":").unwrap_or(word);
         is_about_other |= distance == 0 && (DESCRIPTIVE.has(noun) || FEATURES.has(noun));
-        if is_about_other && !text.is_after(start, ": ") && !text.is_after(start, "reset to ") {
+        if is_about_other && !text.is_after_colon(start) && !text.is_after(start, "reset to ") {
             link = Link::None;
         }
         if (link != Link::None || label.kind == LabelKind::Password)
@@ -115,7 +115,8 @@ fn following(text: Text, label: &Label, after: usize) -> Option<Range<usize>> {
             [.., b'.' | b'?' | b'!' | b';'] => return None,
             _ if COPULAS.has(word) => Link::Stated,
             b"now" | b"still" | b"just" | b"currently" if link == Link::Stated => Link::Stated,
-            b"to" | b"-" | b"=" | b"->" | b"/" | b"\xe2\x80\x94" | [.., b':'] => Link::Loose,
+            b"to" | b"-" | b"=" | b"->" | b"/" | b"\xe2\x80\x94" => Link::Loose,
+            _ if text.ends_with_colon(at) => Link::Loose,
             b"of" | b"on" | b"from" | b"API" if distance == 0 => Link::Loose,
             b"and" if text.is_after(label.name.start, " and ") => Link::Loose,
             _ => Link::None,
@@ -205,7 +206,7 @@ fn under_heading(text: Text, label: &Label, after: usize) -> Option<Range<usize>
     }
     let line = text.line_behind(label.name.start, 60);
     let is_asked = line.starts_with(b"$ ") || text.before(after) == b'?';
-    let is_heading = line.iter().all(|&byte| byte.is_ascii_alphabetic() || b" #*".contains(&byte))
+    let is_heading = line.iter().all(|&byte| byte.is_ascii_alphabetic() || b" #*_".contains(&byte))
         && words_of(line).count() <= 2;
     let value = Value::below(text, after).filter(|_| is_heading || is_asked)?;
     // In a list of names, the next line is one more.

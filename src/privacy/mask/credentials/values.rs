@@ -172,12 +172,12 @@ impl<'a> Value<'a> {
         let value = self.bytes();
         let is_name = value.contains(&b'_') || has_both_cases(value) && !value.contains(&b'-');
         let is_in_yaml = || {
-            self.text.is_after(self.range.start, ": ")
+            self.text.is_after_colon(self.range.start)
                 && value.len() >= 10
                 && !words_of(value).next_back().is_some_and(|word| ORDINARY.has(word))
         };
         let is_capitalised = || {
-            self.text.is_after(self.range.start, ": ")
+            self.text.is_after_colon(self.range.start)
                 && value[1..].iter().all(u8::is_ascii_lowercase)
                 && !is_description(value)
         };

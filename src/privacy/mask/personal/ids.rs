@@ -121,7 +121,7 @@ pub fn label_end(text: Text, mut at: usize) -> usize {
 
 fn value_start(text: Text, keyword: &Range<usize>) -> Option<usize> {
     // Bytes that are not ASCII spell "号码：", "№" and typographic quotes.
-    let is_link = |byte: u8| b" \t:=#\"'`*|>()\\".contains(&byte) || !byte.is_ascii();
+    let is_link = |byte: u8| b" \t:=#\"'`*_|>()\\".contains(&byte) || !byte.is_ascii();
     let label_end = label_end(text, keyword.end);
     let after = text.eat(label_end, ".").filter(|_| label_end > keyword.end).unwrap_or(label_end);
     let after = past_remark(text, after);
