@@ -30,6 +30,7 @@ pub use self::people::{Cast, People, Person};
 pub use self::span::{Class, MARK_OPENING, Span};
 pub use self::stream::{Filtered, filter};
 use self::text::Text;
+pub use self::text::may_touch;
 use crate::config::Secrets;
 
 /// Memory and start-up time grow with the lists, and every hook pays for them.

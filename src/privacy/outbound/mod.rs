@@ -267,6 +267,32 @@ mod tests {
     }
 
     #[test]
+    fn the_remote_is_hidden_however_it_is_spelled() {
+        let (public, private) = ("git@github.com:acme/shop", "git@git.corp.example:acme/shop");
+        let azure = "git@ssh.dev.azure.com:v3/acme/sales/shop";
+        for (remote, text, sent) in [
+            (public, "请看github.com/acme/shop的代码", "请看<host>/<org>/shop的代码"),
+            (public, "_acme/shop_ and acme/shop을", "_<org>/shop_ and <org>/shop을"),
+            (private, "在git.corp.example上", "在<host>上"),
+            (private, "__git.corp.example__", "__<host>__"),
+            ("git@github.com-work:acme/shop", "github.com/acme/web", "<host2>/<org>/web"),
+            ("git@git.corp.example-work:acme/shop", "on git.corp.example", "on <host2>"),
+            ("work:acme/shop", "www.github.com/acme/web", "www.github.com/<org>/web"),
+            ("git@ssh.git.corp.example:acme/shop", "on git.corp.example", "on <host2>"),
+            (azure, "dev.azure.com/acme/sales/_git/shop", "<host2>/<org3>/_git/shop"),
+            (azure, "dev.azure.com/acme/sales-eu", "<host2>/<org2>/sales-eu"),
+            (azure, "acme/sales/_git/shop", "<org3>/_git/shop"),
+            ("https://dev.azure.com/acme/sales/_git/shop", "v3/acme/sales/shop", "v3/<org3>/shop"),
+        ] {
+            let outbound = to_outsider(&[remote], &[]);
+            assert_eq!(outbound.text(text).as_str(), sent);
+            assert_eq!(outbound.restore(sent), text);
+        }
+        let cloned = to_outsider(&[public], &[]).text("克隆git@github.com:acme/shop");
+        assert_eq!(cloned.as_str(), "克隆<host>:<org>/shop");
+    }
+
+    #[test]
     fn a_writers_own_placeholder_does_not_become_a_public_host() {
         let outbound = to_outsider(&["git@github.com:acme/shop.git"], &[]);
         for text in ["Run `psql -h <host>`", "GET https://<host>/health", "ssh <host>:22"] {

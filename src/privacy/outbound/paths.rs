@@ -5,6 +5,7 @@ use std::ops::Range;
 use anyhow::Result;
 
 use super::replace::{Edit, Needles, around_needles, ends_name, is_in_name, run_start};
+use crate::privacy::mask::may_touch;
 use crate::privacy::places::Places;
 
 /// Where Claude Code makes worktrees. They are usually gone by the time the thread is read.
@@ -70,8 +71,14 @@ impl Paths {
         let is_inner = before.ends_with(is_in_name) && !before.ends_with("\\n");
         let is_ambiguous = is_inner && text[at.clone()].rfind(['/', '\\']) == Some(0);
         match kind {
-            FolderKind::Root | FolderKind::Home if is_ambiguous || !ends_name(after) => None,
-            FolderKind::Home => Some((at, if is_inner { "/~" } else { "~" })),
+            FolderKind::Root | FolderKind::Home if is_ambiguous => None,
+            // The home folder spells the user's name, so it is hidden also where text touches it.
+            FolderKind::Home => {
+                let is_whole =
+                    ends_name(after.trim_start_matches('_')) || after.starts_with(may_touch);
+                is_whole.then_some((at, if is_inner { "/~" } else { "~" }))
+            }
+            FolderKind::Root if !ends_name(after) => None,
             FolderKind::Root => {
                 let rest = after.strip_prefix(['/', '\\']).map(past_worktree);
                 let rest = rest

@@ -11,7 +11,7 @@ use std::ops::Range;
 use anyhow::Result;
 
 use super::ids;
-use super::replace::{Edit, Needles, around_needles, is_in_name, run_start};
+use super::replace::{Edit, Needles, around_needles, extends_name, run_start};
 use crate::git::Remote;
 use crate::privacy::places::Places;
 
@@ -56,15 +56,21 @@ impl Remotes {
             if host.is_empty() {
                 continue;
             }
-            enter(&mut names, host, true, is_own);
-            if host.contains('.') && !is_public(host) {
-                spellings.push(ids::letters(host));
+            let hosts = [host.as_str(), web_host(host)];
+            for host in hosts {
+                enter(&mut names, host, true, is_own);
+                if host.contains('.') && !is_public(host) {
+                    spellings.push(ids::letters(host));
+                }
             }
-            let owner = organisation.split('/').find(|part| !PLUMBING.contains(part));
-            for group in [organisation.as_str()].into_iter().chain(owner) {
+            // Azure has `v3/acme/project` over SSH, and `acme/project/_git` on the web.
+            let parts = Vec::from_iter(organisation.split('/').filter(|it| !PLUMBING.contains(it)));
+            let owner = parts.first().copied().unwrap_or_default();
+            for group in [organisation, owner, &parts.join("/")] {
                 if !group.is_empty() {
                     enter(&mut names, group, false, is_own).repositories.push(name.clone());
-                    spellings.extend([format!("{host}{group}"), format!("{group}{name}")]);
+                    spellings.extend(hosts.map(|host| format!("{host}{group}")));
+                    spellings.push(format!("{group}{name}"));
                 }
             }
         }
@@ -95,7 +101,7 @@ impl Remotes {
             }
             let (before, after) = (&text[..found.start()], &text[found.end()..]);
             let is_escaped = ["\\n", "%2F", "%2f"].iter().any(|escape| before.ends_with(escape));
-            if (before.ends_with(is_in_name) && !is_escaped) || after.starts_with(is_in_name) {
+            if (before.ends_with(extends_name) && !is_escaped) || after.starts_with(extends_name) {
                 return None;
             }
             let name = &self.names[found.pattern()];
@@ -156,7 +162,7 @@ impl Remotes {
         if !is_hidden {
             return None;
         }
-        let subdomain = run_start(before, |c| is_in_name(c) || c == '.');
+        let subdomain = name_start(before, ".");
         let mark = match before[subdomain..].trim_matches('.') {
             "" => host.mark.clone(),
             _ => format!("<sub>.{}", host.mark),
@@ -187,6 +193,14 @@ fn enter<'a>(names: &'a mut Vec<Name>, text: &str, is_host: bool, is_own: bool) 
     names.push_mut(Name { text: text.to_owned(), mark, is_host, is_own, repositories: Vec::new() })
 }
 
+/// The host that people link to, where a remote has `ssh.git.example` or the alias `git.example-work`.
+fn web_host(host: &str) -> &str {
+    let bare = host.strip_prefix("ssh.").or(host.strip_prefix("altssh."));
+    let host = bare.filter(|bare| bare.contains('.')).unwrap_or(host);
+    let Some(last_dot) = host.rfind('.') else { return host };
+    host[last_dot..].find(['-', '_']).map_or(host, |suffix| &host[..last_dot + suffix])
+}
+
 fn is_public(host: &str) -> bool {
     PUBLIC_HOSTS.iter().any(|public| public.eq_ignore_ascii_case(host))
 }
@@ -201,14 +215,19 @@ fn hide_organisation(
     let word = &before[run_start(before, |c| !c.is_whitespace())..];
     // A host that was just replaced has left only the rest of its address in front.
     let follows_host = follows_edit && word == before && word.starts_with([':', '/']);
-    let rest = after.strip_prefix('/').or(after.strip_prefix("%2F")).unwrap_or_default();
+    // An alias such as `work` does not tell which public host it stands for.
+    let follows_public_host = word.strip_suffix([':', '/']).is_some_and(|address| {
+        is_public(address[name_start(address, ".")..].trim_start_matches("www."))
+    });
+    let rest =
+        ["/_git/", "/", "%2F"].iter().find_map(|it| after.strip_prefix(it)).unwrap_or_default();
     let repositories = &organisation.repositories;
     let names_repository = repositories.iter().any(|name| starts_with_name(rest, name));
     // With `django/django`, the second `django` in a URL is the repository's name.
     let has_namesake =
         repositories.iter().any(|name| name.eq_ignore_ascii_case(&organisation.text));
     let is_in_url = word.contains("://") && !has_namesake;
-    let is_hidden = follows_host || names_repository || is_in_url;
+    let is_hidden = follows_host || follows_public_host || names_repository || is_in_url;
     is_hidden.then(|| (at, organisation.mark.clone().into()))
 }
 
@@ -218,13 +237,19 @@ fn login_start(before: &str) -> usize {
     let word = run_start(login, |c| !c.is_whitespace());
     match login[word..].rfind("://") {
         Some(scheme) => word + scheme + "://".len(),
-        None => run_start(login, |c| is_in_name(c) || ".+%:".contains(c)),
+        None => name_start(login, ".+%:"),
     }
+}
+
+/// Where the name starts that ends `text`. It may hold `signs`, and underscores after its start.
+fn name_start(text: &str, signs: &str) -> usize {
+    let start = run_start(text, |c| extends_name(c) || c == '_' || signs.contains(c));
+    text.len() - text[start..].trim_start_matches('_').len()
 }
 
 fn starts_with_name(text: &str, name: &str) -> bool {
     let split = text.split_at_checked(name.len());
     split.is_some_and(|(start, rest)| {
-        start.eq_ignore_ascii_case(name) && !rest.starts_with(is_in_name)
+        start.eq_ignore_ascii_case(name) && !rest.starts_with(extends_name)
     })
 }

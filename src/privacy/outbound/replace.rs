@@ -6,6 +6,8 @@ use std::ops::Range;
 use aho_corasick::{AhoCorasick, Input, Match, MatchKind, packed};
 use anyhow::Result;
 
+use crate::privacy::mask::may_touch;
+
 /// Finds the leftmost and longest of some strings.
 pub enum Needles {
     /// The automaton would stop at every slash, which is three times slower on commands.
@@ -84,6 +86,12 @@ pub fn apply(text: &str, edits: &[Edit]) -> String {
 
 pub fn is_in_name(c: char) -> bool {
     c.is_alphanumeric() || matches!(c, '-' | '_')
+}
+
+/// Whether `c` makes a name that it touches into another one. Markdown's `_` does not, and neither
+/// does a script without spaces.
+pub fn extends_name(c: char) -> bool {
+    c == '-' || c.is_alphanumeric() && !may_touch(c)
 }
 
 /// Whether a name stops where `rest` begins. A full stop may end the sentence or go on in the name.

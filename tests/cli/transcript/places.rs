@@ -12,6 +12,7 @@ fn paths_are_shortened_and_remotes_hidden() {
         ("ls /Users/ada/work/shop", "ls ."),
         ("/Users/ada/work/shop/.claude/worktrees/calm/src/a.rs", "src/a.rs"),
         ("/Users/ada/work/shop-old/a.rs", "~/work/shop-old/a.rs"),
+        ("放在 /Users/ada里面", "放在 ~里面"),
         ("/Users/adam/a.rs", "/Users/adam/a.rs"),
         ("/Users/ada/.claude/projects/-Users-ada-work-shop/x", "~/.claude/projects/~-work-shop/x"),
         ("/tmp/claude/-Users-ada-work-shop/tasks/b1.output", "<tmp>/tasks/b1.output"),
