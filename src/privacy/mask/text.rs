@@ -164,6 +164,14 @@ impl<'a> Text<'a> {
         self.run_end(from, 80, |byte| byte.is_ascii_whitespace())
     }
 
+    /// Where a sentence would go on that is wrapped at `at`: after one line break, and the margin of
+    /// the next line. That may be the margin of a comment or a quotation.
+    pub fn past_wrap(self, at: usize) -> Option<usize> {
+        let indent = self.skip_blanks(self.eat_any(at, &["\n", "\r\n"])?);
+        let start = self.eat_any(indent, &["> ", "# ", "// ", "/// "]).unwrap_or(indent);
+        (self.at(start) > b' ').then_some(start)
+    }
+
     /// The character that `at` is inside of, or an empty range if it is between two.
     pub fn split_character(self, at: usize) -> Range<usize> {
         let start = self

@@ -42,6 +42,11 @@ pub fn paired(text: Text, label: &Label, closed: usize) -> Option<Range<usize>> 
         };
         return value.secret(label.kind, Binding::Literal);
     }
+    if !label.is_flag(text)
+        && let Some(value) = value_option(text, label, closed)
+    {
+        return value.secret(label.kind, Binding::Literal);
+    }
     if label.is_flag(text)
         && holds(&text[closed..gap_end], "\n")
         && let Some(item) = text.eat(gap_end, "- ")
@@ -69,6 +74,25 @@ pub fn paired(text: Text, label: &Label, closed: usize) -> Option<Range<usize>> 
     let is_argument = label.is_flag(text) && !is_first && !value.bytes().starts_with(b"-");
     let binding = if is_default || is_argument { Binding::Assigned } else { Binding::Mentioned };
     value.secret(label.kind, binding).filter(|_| value.is_quoted)
+}
+
+/// The `--value` of a command in which the label is an argument, as in `--name API_KEY --value …`.
+fn value_option<'a>(text: Text<'a>, label: &Label, closed: usize) -> Option<Value<'a>> {
+    let name = text.run_start(label.name.start, 1, |byte| b"\"'".contains(&byte));
+    let is_named = text.is_after(name, "--name ") || text.is_after(name, "--name=");
+    if !is_named && text.eat_any(closed, &[" --", " \\"]).is_none() {
+        return None;
+    }
+    let is_in_command = |at: &usize| {
+        let is_continued = text.is_after(*at, "\\") || text.is_after(*at, "\\\r");
+        !b";|&".contains(&text.at(*at)) && (text.at(*at) != b'\n' || is_continued)
+    };
+    let ahead = (closed..closed + 200).take_while(is_in_command);
+    // A stream has passed on the lines above.
+    let behind = (name - text.line_behind(name, 200).len()..name).rev().take_while(is_in_command);
+    let start =
+        ahead.chain(behind).find_map(|at| text.eat_any(text.eat(at, "--value")?, &[" ", "="]))?;
+    Some(Value::read(text, start))
 }
 
 /// `--password value`, `ENV TOKEN value`, SQL's `PASSWORD 'value'` and the lines of `.netrc`.
@@ -105,6 +129,9 @@ pub fn spaced(text: Text, label: &Label, start: usize) -> Option<Range<usize>> {
         let binding = if is_named { Binding::Mentioned } else { Binding::Literal };
         return value.secret(kind, binding).filter(|_| text.at(start) != b'-');
     }
+    if is_configured(text, label) {
+        return Value::read(text, start).secret(label.kind, Binding::Assigned);
+    }
     if name == b"AUTH" && (text.before(label.name.start) == b'\n' || behind.ends_with(b"> ")) {
         return redis_auth(text, start);
     }
@@ -126,6 +153,22 @@ pub fn spaced(text: Text, label: &Label, start: usize) -> Option<Range<usize>> {
         return typed(text, label, text.run_end(accessors, 24, |byte| byte != b'}') + 1);
     }
     text.eat_any(start, &["string ", "as string "]).and_then(|_| typed(text, label, start))
+}
+
+/// Whether the label is the setting in `git config github.token …` or `npm config set _authToken …`.
+fn is_configured(text: Text, label: &Label) -> bool {
+    // Most labels are words in a sentence, and are done with here.
+    if label.name == label.keyword && !text.is_after(label.name.start, " set ") {
+        return false;
+    }
+    let start = text.run_start(label.name.start, 80, |byte| byte > b' ');
+    let words = text.line_behind(start, 60).rsplit(|&byte| byte == b' ');
+    let mut words = words.filter(|word| !word.is_empty() && !word.starts_with(b"-"));
+    matches!(
+        (words.next(), words.next()),
+        (Some(b"config"), Some([.., b'g', b'i', b't']))
+            | (Some(b"set"), Some(b"config" | b"configure"))
+    )
 }
 
 /// Redis takes `AUTH password` and `AUTH user password`.

@@ -58,8 +58,11 @@ pub fn assigned(text: Text, label: &Label, sign: usize) -> Option<Range<usize>> 
     if let Some(line_end) = continued_below(text, start) {
         let is_block = b"|>\"'".contains(&text.at(start));
         let binding = if is_block { Binding::Literal } else { Binding::Mentioned };
-        let value = Value::below(text, line_end).filter(|it| is_block || !it.is_decorator())?;
-        return value.secret(label.kind, binding);
+        let Some(value) = Value::below(text, line_end) else {
+            let value = Value::indented(text, line_end).filter(|it| !it.is_decorator())?;
+            return value.secret(label.kind, Binding::Mentioned);
+        };
+        return value.secret(label.kind, binding).filter(|_| is_block || !value.is_decorator());
     }
     let value = Value::read(text, start);
     if has_scheme(text, label, &value) {

@@ -270,6 +270,16 @@ pub static IDIOMS: LazyLock<Vec<Idiom>> = LazyLock::new(|| vec![
         Mentioned, ["snmp-server community hunter22 RO", "snmp-server community public RO"],
     ),
     idiom(
+        &["vault login", "bao login", "operator unseal"],
+        &[format!(r#"(?: +-\S+)* +{VALUE}["']?\w[\w.+/-]*=?(?:[\s"'`;]|$)"#)],
+        Mentioned, ["vault login -no-print hunter22", "vault login -method=ldap username=ana1990"],
+    ),
+    idiom(
+        &["bundle config"],
+        &[format!(r#"(?: +set| +--\w+)* +(?:https?://)?[\w-]+\.\S+ +["']?(?:{VALUE}\w{{20}}|[\w.@%-]+:{SURE_VALUE}[^/])"#)],
+        Mentioned, ["bundle config gems.example.com ana:hunter22", "bundle config mirror.https://rubygems.org https://gems.example.com"],
+    ),
+    idiom(
         &["kv put"],
         &[format!(r"{ARGUMENTS}value={VALUE}")],
         Mentioned, ["vault kv put secret/db value=hunter22", "vault kv put secret/db value=@db.json"],

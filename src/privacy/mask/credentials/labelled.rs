@@ -64,7 +64,7 @@ fn is_other_meaning(text: Text, label: &Label, range: &Range<usize>) -> bool {
         // A design system has tokens such as `color.blue.500` and `spacing-2xl`.
         b"token" => is_design_token(value),
         // GnuPG names a public key by its fingerprint.
-        b"key" | b"signingkey" if is_fingerprint(value) => {
+        b"key" | b"signingkey" | b"user.signingkey" if is_fingerprint(value) => {
             name != b"key" || text.follows(label.name.start, 1, &KEY_ALGORITHMS)
         }
         // A constant may spell its own name, as `PASSWORD_RESET = "password_reset_v2"` does.

@@ -66,7 +66,8 @@ fn past_verb(text: Text, label: &Label, after: usize) -> Option<usize> {
             at = text.run_end(at + 1, 40, |byte| byte > b' ' && !b",;".contains(&byte));
         }
     }
-    match text.eat_any(at, &VERBS) {
+    let wrapped_verb = || text.past_wrap(text.eat_any(at, &[" is", " was"])?);
+    match text.eat_any(at, &VERBS).or_else(wrapped_verb) {
         Some(_) if is_in_clause(text, label, 2, &PREPOSITIONS) => None,
         Some(end) => text.eat_any(end, &["now ", "still ", "just ", "set to "]).or(Some(end)),
         None => text.eat(at, " to ").filter(|_| is_in_clause(text, label, 3, &CHANGING)),

@@ -11,7 +11,7 @@ use super::values::Value;
 use super::{plain_words, preceding};
 use crate::privacy::mask::span::marks;
 use crate::privacy::mask::spelling::is_uuid;
-use crate::privacy::mask::text::{Text, Words, is_blank, position, words_of};
+use crate::privacy::mask::text::{Text, Words, position, words_of};
 
 /// This many words may stand between the label and its value.
 const MOST_WORDS: usize = 8;
@@ -83,20 +83,28 @@ fn following(text: Text, label: &Label, after: usize) -> Option<Range<usize>> {
     let after = past_remark(text, after);
     let particle = text.eat_any(after, PARTICLES);
     let mut at = particle.unwrap_or(after);
-    if particle.is_none() && !is_blank(text.at(at)) && text.before(at).is_ascii() {
+    if particle.is_none() && !text.at(at).is_ascii_whitespace() && text.before(at).is_ascii() {
         return None;
     }
     let mut link = if particle.is_some() { Link::Stated } else { Link::Loose };
-    let mut is_about_other = false;
+    let (mut is_about_other, mut is_wrapped) = (false, false);
     for distance in 0..MOST_WORDS {
-        let start = text.skip_blanks(at);
+        let mut start = text.skip_blanks(at);
+        if text.at(start) <= b' ' {
+            let announces = link == Link::Stated || text.ends_with_colon(start);
+            if announces && let Some(secret) = below(text, label, start) {
+                return (!is_about_other || is_password_like(text.slice(&secret)))
+                    .then_some(secret);
+            }
+            if is_wrapped {
+                return None;
+            }
+            (start, is_wrapped) = (wrapped(text, start, link)?, true);
+        }
         at = text.run_end(start, 80, |byte| byte > b' ');
         let word = text.ahead(start, at - start);
-        if word.is_empty() {
-            let announces = link == Link::Stated || text.ends_with_colon(start);
-            let secret = if announces { below(text, label, start) } else { None };
-            return secret.filter(|it| !is_about_other || is_password_like(text.slice(it)));
-        }
+        // The next line may be about something else, so there a word must lead up to the value.
+        let may_guess = label.kind == LabelKind::Password && !is_wrapped;
         if marks(word).next().is_some() {
             return None;
         }
@@ -105,7 +113,7 @@ fn following(text: Text, label: &Label, after: usize) -> Option<Range<usize>> {
         if is_about_other && !text.is_after_colon(start) && !text.is_after(start, "reset to ") {
             link = Link::None;
         }
-        if (link != Link::None || label.kind == LabelKind::Password)
+        if (link != Link::None || may_guess)
             && !word.iter().all(u8::is_ascii_lowercase)
             && let Some(secret) = judge(text, label, &word_at(text, start), link, distance)
         {
@@ -123,6 +131,20 @@ fn following(text: Text, label: &Label, after: usize) -> Option<Range<usize>> {
         };
     }
     None
+}
+
+/// Where the sentence goes on after `line_end`, if the next line reads as the rest of it.
+fn wrapped(text: Text, line_end: usize, link: Link) -> Option<usize> {
+    let start = text.past_wrap(line_end)?;
+    if link == Link::Stated || text.is_after(line_end, " to") {
+        return Some(start).filter(|_| !Value::read(text, start).is_being_set());
+    }
+    if text.ends_with_colon(line_end) {
+        return Value::indented(text, line_end).map(|_| start);
+    }
+    let end = text.run_end(start, 16, |byte| byte.is_ascii_lowercase());
+    let is_between_words = text.before(line_end).is_ascii_alphabetic() && text.at(end) == b' ';
+    is_between_words.then_some(start)
 }
 
 /// In a table's row, a bar ends the word as a space does.

@@ -11,7 +11,7 @@ use super::heuristics::{
 };
 use super::labels::{Binding, LabelKind};
 use crate::privacy::mask::spelling::{digits, has_both_cases, is_uuid, is_wordy};
-use crate::privacy::mask::text::{Text, holds, is_identifier, words_of};
+use crate::privacy::mask::text::{Text, holds, is_blank, is_identifier, words_of};
 
 /// This much of a value is read to judge it.
 const SAMPLE: usize = 200;
@@ -53,10 +53,22 @@ impl<'a> Value<'a> {
             start = text.skip_white_space(text.run_end(ruler, 80, |byte| b"-=".contains(&byte)));
         }
         let value = Self::read(text, text.eat_any(start, &["> ", "- ", "A: "]).unwrap_or(start));
-        let is_assignment = value.bytes().contains(&b'=') && !value.bytes().ends_with(b"=");
-        let is_alone = value.is_quoted || text.ends_line(value.end()) && !is_assignment;
-        let is_field_name = text.at(value.end()) == b':';
-        (is_alone && !is_field_name).then_some(value)
+        let is_alone = value.is_quoted || text.ends_line(value.end());
+        (is_alone && !value.is_being_set()).then_some(value)
+    }
+
+    /// Reads the value that starts the indented line after `line_end`. More may follow it there.
+    pub fn indented(text: Text<'a>, line_end: usize) -> Option<Self> {
+        let line = text.eat_any(line_end, &["\n", "\r\n"])?;
+        let value = Self::read(text, text.skip_blanks(line));
+        (is_blank(text.at(line)) && !value.is_being_set()).then_some(value)
+    }
+
+    /// Whether this is the name of a field or a variable that is given a value of its own.
+    pub fn is_being_set(&self) -> bool {
+        let is_assignment = self.bytes().contains(&b'=') && !self.bytes().ends_with(b"=");
+        !self.is_quoted && is_assignment
+            || self.text.eat_any(self.end(), &[":", " =", " +=", " :="]).is_some()
     }
 
     pub fn within(text: Text<'a>, range: Range<usize>) -> Self {
