@@ -213,8 +213,8 @@ fn hide_organisation(
 ) -> Option<Edit> {
     let (before, after) = (&text[..at.start], &text[at.end..]);
     let word = &before[run_start(before, |c| !c.is_whitespace())..];
-    // A host that was just replaced has left only the rest of its address in front.
-    let follows_host = follows_edit && word == before && word.starts_with([':', '/']);
+    // What was just replaced has left only the rest of its address in front.
+    let follows_host = follows_edit && word == before && word.starts_with([':', '/', '.']);
     // An alias such as `work` does not tell which public host it stands for.
     let follows_public_host = word.strip_suffix([':', '/']).is_some_and(|address| {
         is_public(address[name_start(address, ".")..].trim_start_matches("www."))

@@ -35,8 +35,8 @@ fn own_patterns_and_names_work_together_with_paths_and_remotes() {
     let rules = format!("[secrets]\nnames = ['Ada', 'Acme']\nredact = {patterns}\n");
     world.write(".git/kontext/config.toml", rules);
     let cases = [
-        ("https://falcon-db.acme.internal/acme", "https://[redacted:custom]/<org>"),
-        ("/Users/ada/clients/globex/a.md", "[redacted:custom]/a.md"),
+        ("https://falcon-db.acme.internal/acme", "https://[redacted:name]/<org>"),
+        ("/Users/ada/clients/globex/a.md", "[redacted:name]/a.md"),
         ("/Users/ada/deals/globex/a.md", "[redacted:custom]/a.md"),
         ("Ada has /Users/ada/work/shop/src/a.rs", "[redacted:name] has src/a.rs"),
         ("Acme has github.com/acme/shop", "[redacted:name] has <host>/<org>/shop"),
