@@ -31,6 +31,7 @@ pub(super) struct SwitchFile {
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(super) struct OffPeriod {
     from: Timestamp,
+    last_seen: Timestamp,
     /// A folder that was deleted has not been switched on again.
     until: Option<Timestamp>,
 }
@@ -135,9 +136,14 @@ impl OffPeriod {
         match (switch, periods.last_mut().filter(|last| last.until.is_none())) {
             (Some(switch), None) => {
                 let from = modified(&folder.join(switch.name));
-                periods.extend(from.map(|from| Self { from, until: None }));
+                periods.extend(from.map(|from| Self {
+                    from,
+                    last_seen: Timestamp::now(),
+                    until: None,
+                }));
             }
-            (None, Some(open)) => open.until = switched_on_by(folder, open.from),
+            (Some(_), Some(open)) => open.last_seen = Timestamp::now(),
+            (None, Some(open)) if folder.exists() => open.until = Some(open.end_in(folder)),
             _ => {}
         }
         if periods != known {
@@ -153,13 +159,13 @@ impl OffPeriod {
     pub fn overlaps(&self, (first, last): (Timestamp, Timestamp)) -> bool {
         last >= self.from && self.until.is_none_or(|until| first < until)
     }
-}
 
-/// Removing a switch changes the folder that held it, so it was gone by that folder's last change.
-fn switched_on_by(folder: &Path, off_since: Timestamp) -> Option<Timestamp> {
-    let holders = FILES.iter().filter_map(|name| Path::new(name).parent());
-    let last_change = holders.filter_map(|holder| modified(&folder.join(holder)).ok()).max();
-    last_change.filter(|time| *time >= off_since).or_else(|| modified(folder).ok())
+    /// Removing the file changes the folder that held it. If that is gone too, nothing tells when.
+    fn end_in(&self, folder: &Path) -> Timestamp {
+        let holders = FILES.iter().filter_map(|name| Path::new(name).parent());
+        let changes = holders.filter_map(|holder| modified(&folder.join(holder)).ok());
+        changes.fold(self.last_seen, Timestamp::max)
+    }
 }
 
 fn modified(path: &Path) -> Result<Timestamp> {

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use foldhash::fast::RandomState;
@@ -11,7 +12,6 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 use super::shell::Mentions;
 use super::shell::paths::{expand, path_in_wsl, resolve};
 use super::source::{Family, FindSubagents};
-use super::step::is_rooted;
 use super::writer::{RawItem, RawTurn};
 use super::{Source, TurnKind};
 use crate::privacy::admit::Footprint;
@@ -30,7 +30,7 @@ const MAX_SITTINGS: usize = 64;
 pub struct Tracker {
     footprint: Footprint,
     /// The folder that the thread is in now.
-    dir: String,
+    dir: Arc<str>,
     /// The hashes of recent paths, each with its `dir`. These need no second look at the disk.
     seen: HashSet<u64, RandomState>,
     /// A client on Windows that works in a WSL folder has a home on each system.
@@ -43,7 +43,9 @@ pub struct Tracker {
 enum Certainty {
     /// It is a path, and counts even if it is gone by now.
     Certain,
-    /// It is a word of a command or a prompt, and counts only as far as it exists.
+    /// It is a command's argument, and counts as far as it exists. It may be a glob.
+    Argument,
+    /// It is any other word of a command or a prompt, and counts only if its folder exists.
     Possible,
 }
 
@@ -96,7 +98,7 @@ impl Tracker {
                 break;
             }
             for subagent in found {
-                self.dir.clone_from(&start);
+                self.dir = start.as_str().into();
                 self.footprint.ids.extend(subagent.id.clone());
                 let followed = subagent.read_items(|items| self.follow(&items));
                 followed
@@ -140,36 +142,31 @@ impl Tracker {
     }
 
     fn follow_mentions(&mut self, mentions: &Mentions) {
-        let (mut entered, mut latest) = (Vec::new(), None::<String>);
+        let start = self.dir.to_string();
+        let (mut dirs, mut reached) = (vec![start.clone()], start.clone());
         for target in &mentions.folders {
             // A `cd` in a subshell does not last, so the next one may start from either folder.
-            let onward = latest.map(|start| resolve(&start, target)).filter(|it| it.is_dir());
-            let direct = resolve(&self.dir, target);
+            let direct = resolve(&start, target);
             self.touch(&direct.to_string_lossy());
-            let folder = onward.unwrap_or(direct).to_string_lossy().into_owned();
-            self.touch(&folder);
-            if folder != self.dir && entered.len() < FOLDERS_PER_COMMAND {
-                entered.push(folder.clone());
+            let onward = (reached != start).then(|| resolve(&reached, target).canonicalize().ok());
+            reached = onward.flatten().unwrap_or(direct).to_string_lossy().into_owned();
+            self.touch(&reached);
+            if !dirs.contains(&reached) && dirs.len() < FOLDERS_PER_COMMAND {
+                dirs.push(reached.clone());
             }
-            latest = Some(folder);
         }
-        self.touch_words(mentions);
-        for folder in entered {
-            let dir = std::mem::replace(&mut self.dir, folder);
-            self.touch_words(mentions);
-            self.dir = dir;
+        for dir in &dirs {
+            mentions.words().for_each(|word| self.touch_from(dir, word, Certainty::Possible));
         }
-    }
-
-    fn touch_words(&mut self, mentions: &Mentions) {
-        mentions.words().for_each(|word| self.touch_path(word, Certainty::Possible));
+        // Tried from any other folder, a glob such as `../*/src` would take in the neighbours.
+        mentions.arguments().for_each(|it| self.touch_from(&reached, it, Certainty::Argument));
     }
 
     fn enter(&mut self, dir: &str) {
         let in_wsl = path_in_wsl(dir);
         self.is_across_wsl |= in_wsl.is_some();
-        self.dir = in_wsl.unwrap_or_else(|| dir.to_owned());
-        for spelling in [&self.dir, dir] {
+        self.dir = in_wsl.as_deref().unwrap_or(dir).into();
+        for spelling in [&*self.dir, dir] {
             if !self.footprint.folders.iter().any(|known| known == spelling) {
                 self.footprint.folders.push(spelling.to_owned());
             }
@@ -177,32 +174,38 @@ impl Tracker {
     }
 
     fn touch_path(&mut self, path: &str, certainty: Certainty) {
+        self.touch_from(&self.dir.clone(), path, certainty);
+    }
+
+    fn touch_from(&mut self, dir: &str, path: &str, certainty: Certainty) {
         if self.seen.len() == REMEMBERED_PATHS {
             self.seen.clear();
         }
-        let from = if path.starts_with('/') { 0 } else { xxh3_64(self.dir.as_bytes()) };
+        let from = if path.starts_with('/') { 0 } else { xxh3_64(dir.as_bytes()) };
         if !self.seen.insert(xxh3_64_with_seed(path.as_bytes(), from ^ certainty as u64)) {
             return;
         }
-        let may_expand = is_rooted(path) || path.starts_with('$');
-        let path = resolve(&self.dir, path);
-        if certainty == Certainty::Certain {
+        let path = resolve(dir, path);
+        let folder = match certainty {
             // A name without an extension may be that of a folder that is gone.
-            let is_folder = path.extension().is_none() || path.is_dir();
-            let folder = path.parent().filter(|_| !is_folder).unwrap_or(&path);
-            self.touch(&folder.to_string_lossy());
-        } else if let Some(folder) = path.ancestors().find(|it| it.is_dir()) {
-            self.touch(&folder.to_string_lossy());
-            if may_expand && let Some(matched) = expand(folder, &path) {
-                matched.iter().for_each(|it| self.touch(&it.to_string_lossy()));
-            }
+            Certainty::Certain if path.extension().is_none() || path.is_dir() => Some(&*path),
+            Certainty::Certain => path.parent(),
+            Certainty::Argument => path.ancestors().find(|it| it.is_dir()),
+            Certainty::Possible => path.ancestors().take(2).find(|it| it.is_dir()),
+        };
+        let Some(folder) = folder else { return };
+        self.touch(&folder.to_string_lossy());
+        if certainty == Certainty::Argument
+            && let Some(matched) = expand(folder, &path)
+        {
+            matched.iter().for_each(|it| self.touch(&it.to_string_lossy()));
         }
         // A link such as /dev/stdin leads to a file of this process, not of the thread.
         if !path.starts_with("/dev")
             && path.is_symlink()
             && let Ok(target) = path.canonicalize()
         {
-            self.touch_path(&target.to_string_lossy(), Certainty::Possible);
+            self.touch_from(dir, &target.to_string_lossy(), Certainty::Possible);
         }
     }
 

@@ -14,52 +14,42 @@ const QUOTES: [char; 3] = ['"', '\'', '`'];
 pub struct Mentions {
     /// The folders that the command changes to, in order.
     pub folders: Vec<String>,
-    /// The words that may be paths, one on each line.
+    /// The words that may be paths, in any language. Each is on a line of its own.
     words: String,
+    /// Likewise, the unquoted arguments that a shell would read as paths or globs.
+    arguments: String,
 }
 
 impl Mentions {
-    /// Takes every word with a slash, whatever the language.
     pub fn in_script(script: &str) -> Self {
         let folders = folders_changed_to(script).collect();
-        let mut mentions = Self { folders, words: String::new() };
-        for word in words_with_a_slash(script) {
-            mentions.add(word);
-        }
-        mentions
+        Self { folders, ..Self::of_paths(words_with_a_slash(script)) }
     }
 
     pub fn of_paths<'a>(paths: impl IntoIterator<Item = &'a str>) -> Self {
         let mut mentions = Self::default();
-        paths.into_iter().for_each(|path| mentions.add(path));
+        paths.into_iter().for_each(|path| add(&mut mentions.words, path));
         mentions
     }
 
-    /// Adds what only a shell's reading finds: a path with quotes in it, and a folder's bare name.
     pub(super) fn add_pipeline(&mut self, script: &str, words: &[Range<usize>]) {
-        let (mut reads_folders, mut previous) = (false, "");
-        for word in words.iter().map(|word| &script[word.clone()]) {
+        let words = words.iter().map(|word| &script[word.clone()]);
+        if let Some(folder) = searched_folder(words.clone()) {
+            add(&mut self.words, &unquoted(folder));
+        }
+        let mut previous = "";
+        for word in words {
             let has_quotes = || memchr3(b'"', b'\'', b'\\', word.as_bytes()).is_some();
-            let has_slash = word.contains('/');
-            if has_slash || (reads_folders && !word.starts_with('-')) || previous == "-C" {
+            let is_rooted = word.trim_start_matches(QUOTES).starts_with(['/', '~', '.', '$']);
+            if previous == "-C" || (is_rooted && word.contains('/')) {
+                // A colon joins two paths in a mount or a search path.
                 if has_quotes() {
-                    self.add(&unquoted(word));
-                } else if !has_slash {
-                    self.add(word);
+                    unquoted(word).split(':').for_each(|path| add(&mut self.words, path));
+                } else {
+                    word.split(':').for_each(|path| add(&mut self.arguments, path));
                 }
             }
-            reads_folders = (reads_folders && word != "|") || is_folder_reader(word);
             previous = word;
-        }
-    }
-
-    fn add(&mut self, word: &str) {
-        let word = word.strip_prefix("file://").unwrap_or(word);
-        if word.len() <= LONGEST_PATH && !is_url(word) && !word.contains('\n') {
-            // A colon joins two paths in a mount or a search path, and a file to its line.
-            for path in word.split(':') {
-                self.words.extend([path, "\n"]);
-            }
         }
     }
 
@@ -67,14 +57,37 @@ impl Mentions {
         self.words.split_terminator('\n')
     }
 
+    pub fn arguments(&self) -> impl Iterator<Item = &str> {
+        self.arguments.split_terminator('\n')
+    }
+
     pub fn bytes(&self) -> usize {
         let folders = self.folders.iter().map(|it| size_of::<String>() + it.len());
-        self.words.len() + folders.sum::<usize>()
+        self.words.len() + self.arguments.len() + folders.sum::<usize>()
     }
 }
 
-fn is_folder_reader(word: &str) -> bool {
-    matches!(word, "ls" | "tree" | "find" | "fd" | "grep" | "rg" | "ag" | "diff" | "cp" | "rsync")
+fn add(lines: &mut String, word: &str) {
+    let word = word.strip_prefix("file://").unwrap_or(word);
+    if word.len() <= LONGEST_PATH && !is_url(word) {
+        lines.extend([word, "\n"]);
+    }
+}
+
+/// The folder that a pipeline's first command lists or searches. Its name may have no slash.
+fn searched_folder<'a>(mut words: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let program = words.next()?;
+    let mut arguments = words.take_while(|word| *word != "2" && !word.starts_with(['|', '>']));
+    match program {
+        "find" => arguments.next(),
+        "ls" | "tree" => arguments.last(),
+        "grep" | "rg" | "ag" | "fd" => {
+            let (before, last) = arguments.fold((None, None), |(_, last), word| (last, Some(word)));
+            // Straight after the program or an option, it would be the pattern.
+            last.filter(|_| before.is_some_and(|before: &str| !before.starts_with('-')))
+        }
+        _ => None,
+    }
 }
 
 fn is_url(word: &str) -> bool {
@@ -115,7 +128,7 @@ fn words_with_a_slash(command: &str) -> impl Iterator<Item = &str> {
         let (opening, following) = (&rest[..start], &rest[end..]);
         // A string that holds nothing but a path can have spaces in it.
         let whole = (opening.ends_with(QUOTES) && following.starts_with(' '))
-            .then(|| rest[start..].split(QUOTES).next())
+            .then(|| rest[start..].split(['"', '\'', '`', '\n']).next())
             .flatten()
             .filter(|string| string.starts_with(['/', '~', '.']));
         rest = following;

@@ -20,14 +20,17 @@ pub fn resolve(dir: &str, path: &str) -> PathBuf {
 
 /// The folders in `folder` that the next part of `path` stands for, if that part is a glob.
 pub fn expand(folder: &Path, path: &Path) -> Option<Vec<PathBuf>> {
-    let part = path.strip_prefix(folder).ok()?.iter().next()?.to_str()?;
-    // In a script, `/*` opens a comment.
-    if !part.contains(['*', '?', '{', '[']) || folder.parent().is_none() {
+    let is_glob = |text: &str| text.contains(['*', '?', '{', '[']);
+    let below = path.strip_prefix(folder).ok()?.to_str()?;
+    let (part, rest) = below.split_once('/').unwrap_or((below, ""));
+    // `du ~/*` says no more than `du ~`.
+    if !is_glob(part) || below == "*" {
         return None;
     }
     let glob = Glob::new(part).ok()?.compile_matcher();
     let matched = folder.read_dir().ok()?.flatten().filter(|it| glob.is_match(it.file_name()));
-    Some(matched.map(|it| it.path()).filter(|it| it.is_dir()).take(FOLDERS_PER_GLOB).collect())
+    let holds_rest = |it: &PathBuf| it.is_dir() && (is_glob(rest) || it.join(rest).exists());
+    Some(matched.map(|it| it.path()).filter(holds_rest).take(FOLDERS_PER_GLOB).collect())
 }
 
 /// Turns `\\wsl.localhost\Ubuntu\home\ada`, as Windows spells it, into `/home/ada`.

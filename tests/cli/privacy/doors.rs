@@ -220,7 +220,6 @@ each_reason! { stays_closed:
     a_thread_whose_switch_only_a_refused_command_saw = |scene| {
         scene.move_thread_to(scene.world.repo.join("client"));
         scene.run("distill --new", b"", &[]).failure();
-        std::thread::sleep(CLOCK_TICK);
         fs::remove_dir_all(scene.world.repo.join("client/.kontext")).unwrap();
     };
     a_thread_whose_switched_off_folder_is_deleted = |scene| {
@@ -237,7 +236,10 @@ fn threads_from_before_and_after_a_switch_stay_open() {
     scene.world.write(".kontext/disabled", "");
     scene.world.run("distill --new").failure();
     fs::remove_dir_all(scene.world.repo.join(".kontext")).unwrap();
+    std::thread::sleep(CLOCK_TICK);
     scene.world.converse("a2", &[said("Later on")]);
+    std::thread::sleep(CLOCK_TICK);
+    scene.world.write("NOTES.md", "");
     assert!(scene.world.run("transcript claude:4f1c2a9b").success().stdout.contains(WITNESS));
     assert!(scene.world.run("transcript claude:a2").success().stdout.contains("Later on"));
 }

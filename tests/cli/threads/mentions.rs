@@ -129,11 +129,21 @@ fn through_what_the_person_ran_or_selected() {
 
 #[test]
 fn not_for_an_address_or_a_path_that_is_only_talked_about() {
-    let messages = [
-        bash("curl https://shop.exampleFILE"),
-        typed("Leave FILE alone."),
-        bash("npm run client"),
-        bash("cat > a.c <<EOF\n/* a */\nEOF"),
+    let commands = [
+        "curl https://shop.exampleFILE",
+        "scp a server:FILE",
+        "npm run client",
+        "git log | grep client",
+        "rg -n client",
+        "rg client src",
+        "echo find client",
+        "du -sh ../*",
+        "ls ../*/package.json",
+        "cd web && ls ../*/src",
+        "git commit -m 'Add the ../*/src alias'",
+        "cat > a.ts <<EOF\nimport '../other/api/x' /* ../*/src */\nEOF",
     ];
-    assert_eq!(obeys(&messages, in_claude), [false; 4]);
+    let mut messages = Vec::from(commands.map(bash));
+    messages.extend([typed("Leave FILE alone."), typed("The alias @../*/src is odd")]);
+    assert_eq!(obeys(&messages, in_claude), [false; 14]);
 }

@@ -276,8 +276,8 @@ pub static IDIOMS: LazyLock<Vec<Idiom>> = LazyLock::new(|| vec![
     ),
     idiom(
         &["bundle config"],
-        &[format!(r#"(?: +set| +--\w+)* +(?:https?://)?[\w-]+\.\S+ +["']?(?:{VALUE}\w{{20}}|[\w.@%-]+:{SURE_VALUE}[^/])"#)],
-        Mentioned, ["bundle config gems.example.com ana:hunter22", "bundle config mirror.https://rubygems.org https://gems.example.com"],
+        &[format!(r#"(?: +set| +--\w+)* +(?:https?://)?[\w-]+\.[^\s:]+(?::\d\S*)? +["']?(?:{VALUE}\w{{20}}|[\w.@%-]+:{SURE_VALUE}[^/])"#)],
+        Mentioned, ["bundle config gems.example.com ana:hunter22", "bundle config mirror.https://rubygems.org localhost:9292"],
     ),
     idiom(
         &["kv put"],
