@@ -17,9 +17,6 @@ use tokio_stream::wrappers::ReceiverStream;
 const MAX_WORKERS: usize = 8;
 
 static WORKERS: LazyLock<ThreadPool> = LazyLock::new(|| {
-    // Once glibc has seen a block of this size freed, it keeps twice as much for reuse. Otherwise it
-    // hands each batch's memory back to the kernel, which costs `mask` a quarter of its time.
-    drop(std::hint::black_box(Vec::<u8>::with_capacity(1 << 20)));
     ThreadPoolBuilder::new().num_threads(workers()).build().expect("a few threads can be started")
 });
 
